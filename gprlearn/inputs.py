@@ -182,7 +182,7 @@ def as_row_noise(noise: ArrayLike, n: int) -> Array:
     return variances
 
 
-def require_memory(what: str, rows: int, columns: int, remedy: str, copies: int = 1) -> None:
+def require_memory(what: str, rows: int, columns: int, remedy: str, copies: float = 1) -> None:
     """Refuse at once to build `copies` float64 matrices that would not fit in memory."""
     needed = 8 * rows * columns * copies
     if needed < 2**28:  # asking the system would cost more than such a job can lose

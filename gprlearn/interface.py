@@ -124,10 +124,10 @@ class BaseGPR:
     ) -> Data:
         names = inputs.column_names("train_X", train_X)
         X = inputs.as_points("train_X", train_X).copy()
-        n, d = X.shape
+        n = len(X)
         y = inputs.as_targets("train_y", train_y, n).copy()
         row_noise = np.full(n, self._noise) if noise is None else inputs.as_row_noise(noise, n)
-        self._kernel.check_columns(d)
+        self._kernel.check_points(X)
         check_trend(self._mean, X, names)
         return Data(X, y, row_noise, noise is not None, names)
 

@@ -119,7 +119,7 @@ class GPR(BaseGPR):
         """
         x1 = as_points("x1", x1)
         x2 = as_queries("x2", x2, x1.shape[1])
-        self.kernel.check_columns(x1.shape[1])
+        self.kernel.check_points(x1)
         require_memory("The covariance matrix", len(x2), len(x1), "Use fewer points.")
         return self._covariances(x2, x1)
 

@@ -4,7 +4,7 @@ A kernel only holds its hyperparameters. Its formula is computed twice, on purpo
 in `gprlearn.reference`, and by compiled ones in `gprlearn.compiled`.
 """
 
-from .base import Composite, Kernel, Part, Product, Sum
+from .base import Composite, Kernel, Part, Product, Sum, Value
 from .builtin import RBF, Constant, Linear, Matern, Periodic, RationalQuadratic
 from .user import Custom, custom
 
@@ -21,5 +21,6 @@ __all__ = [
     "Product",
     "RationalQuadratic",
     "Sum",
+    "Value",
     "custom",
 ]

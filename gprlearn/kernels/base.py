@@ -19,6 +19,11 @@ class Kernel(ABC):
     """A covariance function k(x, x')."""
 
     @property
+    def is_stationary(self) -> bool:
+        """Whether k is known to depend on x - x' alone."""
+        return all(part.is_stationary for part in self.parts)
+
+    @property
     @abstractmethod
     def parts(self) -> tuple["Part", ...]:
         """The single kernels that this one is built from, left to right."""
@@ -33,7 +38,7 @@ class Kernel(ABC):
 
         A = as_points("X1", X1)
         B = None if X2 is None else as_queries("X2", X2, A.shape[1], column_names("X1", X1))
-        self.check_columns(A.shape[1])
+        self.check_points(A)
         return covariance_matrix(self, A, B)
 
     def __add__(self, other: "Kernel") -> "Sum":
@@ -75,21 +80,10 @@ class Kernel(ABC):
             raise ValueError(f"The kernel has no value named {list(unused)}. Choose from {known}.")
         return self._with_parts(iter(parts))
 
-    def check_columns(self, d: int) -> None:
-        """Refuse data of d columns if a part needs others."""
+    def check_points(self, X: Array) -> None:
+        """Refuse points, n × d, that a part cannot be evaluated on."""
         for part in self.parts:
-            if part.columns and max(part.columns) >= d:
-                raise ValueError(
-                    f"{part!r} looks at column {max(part.columns)}, but the data have "
-                    f"{plural(d, 'column')}. Columns are numbered from 0."
-                )
-            scales = part.values.get("len_scale")
-            width = len(part.columns) if part.columns else d
-            if isinstance(scales, tuple) and len(scales) != width:
-                raise ValueError(
-                    f"len_scale has {plural(len(scales), 'value')}, but {part!r} looks at "
-                    f"{plural(width, 'column')}. Give one number, or one for each column."
-                )
+            part.check_points(X)
 
 
 class Part(Kernel):
@@ -98,6 +92,7 @@ class Part(Kernel):
     _values: dict[str, float | tuple[float, ...]]
     columns: tuple[int, ...] | None
     fixed: tuple[str, ...]
+    is_stationary = True
 
     def __init__(
         self,
@@ -132,6 +127,20 @@ class Part(Kernel):
 
     def _with_parts(self, parts: Iterator["Part"]) -> "Part":
         return next(parts)
+
+    def check_points(self, X: Array) -> None:
+        d = X.shape[1]
+        if self.columns and max(self.columns) >= d:
+            raise ValueError(
+                f"{self!r} looks at column {max(self.columns)}, but the data have "
+                f"{plural(d, 'column')}. Columns are numbered from 0."
+            )
+        scales, width = self._values.get("len_scale"), len(self.columns or range(d))
+        if isinstance(scales, tuple) and len(scales) != width:
+            raise ValueError(
+                f"len_scale has {plural(len(scales), 'value')}, but {self!r} looks at "
+                f"{plural(width, 'column')}. Give one number, or one for each column."
+            )
 
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments that build this kernel, as plain numbers and lists."""

@@ -88,6 +88,8 @@ class Periodic(Part):
 class Linear(Part):
     """k = theta * x·x': lines and planes through the origin."""
 
+    is_stationary = False
+
     def __init__(
         self,
         theta: float = 1.0,

@@ -1,18 +1,20 @@
 """A user's own kernel, made from one plain function."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from ..inputs import as_number
+from ..inputs import Array, as_number, plural
 from .base import Part
 
 
 class Custom(Part):
     """The base of the kernel classes that `custom` makes."""
 
+    is_stationary = False
     function: ClassVar[Callable[..., float]]
     hyperparameter_signature: ClassVar[inspect.Signature]
 
@@ -35,6 +37,27 @@ class Custom(Part):
     def _checked(name: str, value: ArrayLike) -> float:
         # Only its author knows what such a value means, so it may be zero or negative.
         return as_number(name, value)
+
+    def check_points(self, X: Array) -> None:
+        """Also try the function on a few pairs, while Python can still say what went wrong."""
+        super().check_points(X)
+        columns = list(self.columns or range(X.shape[1]))
+        for i, j in {(0, len(X) - 1), (0, min(1, len(X) - 1)), (len(X) // 3, len(X) // 2)}:
+            try:
+                there, back = (
+                    float(type(self).function(X[a, columns], X[b, columns], **self.values))
+                    for a, b in ((i, j), (j, i))
+                )
+            except (ArithmeticError, IndexError, TypeError, ValueError) as error:
+                raise ValueError(
+                    f"{self!r} failed on rows {i} and {j} ({error}). It must return one number "
+                    f"for two arrays of {plural(len(columns), 'value')}."
+                ) from error
+            if not (math.isfinite(there) and math.isclose(there, back, abs_tol=1e-15)):
+                raise ValueError(
+                    f"{self!r} gives {there} for rows {i} and {j}, and {back} the other way round. "
+                    "A covariance must be finite and symmetric: check the formula."
+                )
 
 
 def custom(function: Callable[..., float]) -> type[Custom]:

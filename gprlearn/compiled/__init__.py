@@ -1,0 +1,28 @@
+from .covariance import covariance_matrix, fill_Ky, mirror
+from .gradient import contract
+from .prediction import project
+from .products import add_outer_products, inner_products, orthogonalise, remove_projection
+from .program import as_program
+from .rows import transposed
+from .threads import team
+from .triangular import back_substitute, cholesky, forward_substitute, inverse_factor, whiten
+
+__all__ = [
+    "add_outer_products",
+    "as_program",
+    "back_substitute",
+    "cholesky",
+    "contract",
+    "covariance_matrix",
+    "fill_Ky",
+    "forward_substitute",
+    "inner_products",
+    "inverse_factor",
+    "mirror",
+    "orthogonalise",
+    "project",
+    "remove_projection",
+    "team",
+    "transposed",
+    "whiten",
+]

@@ -1,0 +1,75 @@
+"""exp, log and sin, written so that a loop over them uses vector instructions.
+
+A call into the C library handles one number at a time. Each function here instead moves its
+argument into a small interval, exactly, and sums a Taylor series there, with no branch and no call.
+All are accurate to a few units in the last place.
+"""
+
+import math
+
+import numpy as np
+
+from .jit import inlined
+from .machine import from_bits, to_bits
+
+# ln 2 in two pieces. The first has 32 significant bits, so that its whole multiples are exact.
+LN2_HEAD = math.floor(math.log(2) * 2**32) / 2**32
+LN2_TAIL = 1.9082149292705877e-10
+# From 2⁵² up, a float's last bit is worth 1, so its low bits can be read as an integer.
+SHIFT = 2.0**52
+BIAS = 1023  # a float's 11 exponent bits hold its power of two plus this
+SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+# Taylor coefficients in x², highest power first.
+COSH = tuple(1 / math.factorial(2 * k) for k in reversed(range(7)))
+SINH = tuple(1 / math.factorial(2 * k + 1) for k in reversed(range(6)))
+ATANH = tuple(1 / (2 * k + 1) for k in reversed(range(10)))
+SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
+
+
+@inlined
+def _series(x2: float, coefficients: tuple[float, ...]) -> float:
+    """Horner's rule."""
+    total = coefficients[0]
+    for k in range(1, len(coefficients)):
+        total = total * x2 + coefficients[k]
+    return total
+
+
+@inlined
+def exp(x: float) -> float:
+    """eˣ for x ≤ 0, as 2ᵏ eʳ with |r| ≤ ½ ln 2. What is under e⁻⁷⁰⁸ = 3e-308 becomes 0."""
+    k = np.rint(x * (1 / math.log(2)))
+    r = (x - k * LN2_HEAD) - k * LN2_TAIL
+    # eʳ = cosh r + sinh r: the processor sums the two short series side by side.
+    exp_r = _series(r * r, COSH) + r * _series(r * r, SINH)
+    two_to_k = from_bits(to_bits(k + (SHIFT + BIAS)) << 52)
+    return 0.0 if x < -708.0 else exp_r * two_to_k
+
+
+@inlined
+def log1p(u: float) -> float:
+    """log(1 + u) for finite u ≥ 0, as k ln 2 + log m, where 1 + u = 2ᵏ m and √½ ≤ m < √2."""
+    w = 1.0 + u
+    k = (to_bits(w) - SQRT_HALF_BITS) >> 52
+    m = from_bits(to_bits(w) - (k << 52))
+    # log m = 2 atanh((m - 1) / (m + 1)). While k is 0, m - 1 is u, before 1 + u rounded it.
+    s = (u if k == 0 else m - 1.0) / (m + 1.0)
+    k_as_float = from_bits(to_bits(SHIFT) + k) - SHIFT
+    return k_as_float * math.log(2) + 2.0 * s * _series(s * s, ATANH)
+
+
+@inlined
+def phase(delta: float, period: float) -> float:
+    """delta / period less the nearest whole number: a value from -½ to ½."""
+    frequency = 1.0 / period
+    # Take the whole periods off before dividing, or a timestamp's fraction would be rounded away.
+    turns = (delta - np.rint(delta * frequency) * period) * frequency
+    return turns - np.rint(turns)
+
+
+@inlined
+def sin_pi(t: float) -> float:
+    """sin(π t) for |t| ≤ ½."""
+    x = math.pi * t
+    return x * _series(x * x, SIN)

@@ -1,0 +1,88 @@
+"""The few machine operations that Numba has no Python spelling for.
+
+Each is an `intrinsic`: it returns a type signature, and a function that writes LLVM code.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+def _bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+@intrinsic
+def to_bits(typing: Any, x: Any) -> Any:
+    """Return the 64 bits of a float as an integer."""
+    return types.int64(types.float64), _bitcast
+
+
+@intrinsic
+def from_bits(typing: Any, bits: Any) -> Any:
+    """Return the float that has these 64 bits."""
+    return types.float64(types.int64), _bitcast
+
+
+@intrinsic
+def dense(typing: Any, row: Any) -> Any:
+    """Promise that a row's entries are adjacent in memory, which vector loads need.
+
+    Numba forgets that about the rows of a block that was cut from a larger matrix.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if context.enable_nrt:
+            context.nrt.incref(builder, row, arguments[0])
+        return arguments[0]
+
+    return row.copy(layout="C")(row), write
+
+
+@intrinsic
+def claim(typing: Any, counter: Any, tile: Any) -> Any:
+    """Return True to the first thread that asks for this tile, and False to the others.
+
+    Each thread asks for all tiles in rising order, and counter[0] is the lowest one still free.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = context.make_array(counter)(context, builder, arguments[0]).data
+        after = builder.add(arguments[1], ir.IntType(64)(1))
+        return builder.icmp_signed("<", builder.atomic_rmw("max", cell, after, "monotonic"), after)
+
+    return types.boolean(counter, types.int64), write
+
+
+@intrinsic
+def call_fortran(typing: Any, address: Any, values: Any) -> Any:
+    """Call the routine at `address` with a pointer to each value, as Fortran expects.
+
+    An array is passed as its first entry, a one-letter option as its `ord`, and an integer in 32
+    bits. Returns the last value after the call, which is where LAPACK reports failure.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointers = []
+        for kind, value in zip(values, cgutils.unpack_tuple(builder, arguments[1]), strict=True):
+            if isinstance(kind, types.Array):
+                pointer = context.make_array(kind)(context, builder, value).data
+            else:
+                is_integer = isinstance(kind, types.Integer)
+                narrow = context.cast(builder, value, kind, types.int32) if is_integer else value
+                pointer = cgutils.alloca_once_value(builder, narrow)
+            pointers.append(builder.bitcast(pointer, cgutils.voidptr_t))
+        routine = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
+        if isinstance(address, types.StringLiteral):
+            target = cgutils.get_or_insert_function(builder.module, routine, address.literal_value)
+        else:
+            target = builder.inttoptr(arguments[0], routine.as_pointer())
+        builder.call(target, pointers)
+        return builder.load(builder.bitcast(pointers[-1], ir.IntType(32).as_pointer()))
+
+    if isinstance(address, types.StringLiteral | types.Integer):
+        return types.int32(address, values), write
+    return None  # Numba then asks again, with the name as a literal

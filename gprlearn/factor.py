@@ -1,0 +1,79 @@
+"""Factorise Ky = L Lᵀ, adding jitter only where Ky is numerically singular."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from . import compiled
+from .inputs import Array, require_memory
+from .kernels import Kernel
+from .solvable import SINGULAR, invalid_kernel
+
+
+class Factor(NamedTuple):
+    """The Cholesky factor of Ky + jitter I."""
+
+    L: Array  # n × n; only its lower triangle has meaning
+    jitter: float
+    trace: float  # of Ky, without jitter
+
+
+def factorise(
+    kernel: Kernel, X: Array, Z: Array, noise: Array, earlier: Factor | None = None
+) -> Factor:
+    """Return the factor for the points X (and Z = Xᵀ), in one n × n array.
+
+    `earlier` is the factor of the first rows alone. It is extended, at O(n²) for each new row,
+    unless jitter is involved: that grows with the trace, and so changes the whole diagonal.
+    """
+    n = len(X)
+    require_memory("Ky", n, n, "An exact GP needs it whole: learn from fewer rows.")
+    program, L = compiled.as_program(kernel, X.shape[1]), np.empty((n, n))
+
+    def factors_with(shift: float) -> bool:
+        compiled.fill_Ky(program, X, Z, noise + shift, L)
+        return compiled.cholesky(L)
+
+    known, trace = 0, 0.0
+    if earlier is not None and not earlier.jitter:
+        known, trace = len(earlier.L), earlier.trace
+        L[:known, :known] = earlier.L
+    trace += compiled.fill_Ky(program, X[known:], Z, noise[known:], L[known:])
+    delta = SINGULAR * trace
+    if not 0 < delta < np.inf:
+        raise invalid_kernel(kernel)
+
+    if compiled.cholesky(L, known):
+        # The eigenvalues of K + noise I are at least the noise.
+        is_singular = False if noise[noise.argmin()] >= delta else _looks_singular(L, delta)
+        if is_singular is None:  # too close to call: ask whether Ky - δI has a factor
+            is_singular = not (factors_with(-delta) and factors_with(0.0))
+        if not is_singular:
+            return Factor(L, 0.0, trace)
+    if not factors_with(delta):
+        raise invalid_kernel(kernel)
+    return Factor(L, delta, trace)
+
+
+def _looks_singular(L: Array, delta: float) -> bool | None:
+    """Say in O(n²) whether L Lᵀ has an eigenvalue under δ, or None if it has one close to δ.
+
+    Multiplying by δ Ky⁻¹ scales a vector's part along each eigenvector by δ / λ. If the vector
+    grows, some λ is under δ. If it all but vanishes, none is, unless a random start happened to be
+    at right angles to that eigenvector, to ten decimals.
+    """
+    v, length = _random_start(len(L)), np.inf
+    for _ in range(8):
+        v = compiled.back_substitute(L, compiled.forward_substitute(L, delta * v))
+        before, length = length, np.sqrt(np.square(v).sum())
+        if length < 1e-10:
+            return False
+        if not length < before:
+            return True
+    return None
+
+
+@lru_cache(maxsize=8)
+def _random_start(n: int) -> Array:
+    return np.random.default_rng(0).standard_normal(n)
