@@ -1,0 +1,108 @@
+"""Read a student's values as they were typed, and give each the shape of its step."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Array, as_real
+from ..worked.rounding import SYMMETRIC
+from ..worked.steps import ANSWERS, Calculation
+
+Mask = NDArray[np.bool_]
+
+
+class Answer(NamedTuple):
+    """The values for one step. A blank cell is NaN and not `filled`; a filled NaN is just wrong."""
+
+    values: Array
+    filled: Mask
+
+
+def read_answers(
+    record: Calculation, typed: Mapping[str, Any]
+) -> tuple[dict[str, Answer], list[str]]:
+    """Return the steps that hold any value, in the order of the work, and notes on their layout.
+
+    None, or a masked entry, is a blank: for a whole step or for single cells.
+    """
+    answers, notes = {}, []
+    for name in ANSWERS:
+        if typed.get(name) is None:
+            continue
+        answer, truth = _numbers(name, typed[name]), np.asarray(getattr(record, name))
+        if name == "K_star" and _is_transposed(answer, truth):
+            answer = Answer(answer.values.T, answer.filled.T)
+            notes.append(
+                "Your K_star has a row for each query. That is fine; cells are named here with "
+                "the training point first, as K_star[training point, query]."
+            )
+        answer = _shaped(name, answer, truth.shape)
+        if answer.filled.any():
+            answers[name] = answer
+    return answers, notes
+
+
+def own_values(answers: Mapping[str, Answer]) -> dict[str, Array]:
+    """Return what later steps carry on from. Half of a symmetric matrix stands for all of it."""
+    own = {}
+    for name, (values, _) in answers.items():
+        values = np.where(np.isfinite(values), values, np.nan)
+        own[name] = np.where(np.isnan(values), values.T, values) if name in SYMMETRIC else values
+    return own
+
+
+def _numbers(name: str, typed: Any) -> Answer:
+    cells = np.ma.array(typed, dtype=object)
+    blank = np.ma.getmaskarray(cells) | np.vectorize(lambda c: c is None, [bool])(cells.data)
+    values = np.full(cells.shape, np.nan)
+    for index, cell in np.ndenumerate(cells.data):
+        if isinstance(cell, list | tuple | np.ndarray):
+            if np.size(cell) != 1:
+                raise ValueError(
+                    f"{name} has rows of different lengths. Give every row in full, with None "
+                    "for a cell that you leave blank."
+                )
+            cell = np.ravel(cell)[0]
+        if not blank[index]:
+            is_float = isinstance(cell, float | np.floating)  # NaN is an answer, if a wrong one
+            values[index] = cell if is_float else as_real(cell_name(name, index), cell)
+    return Answer(values, ~blank)
+
+
+def _is_transposed(answer: Answer, K_star: Array) -> bool:
+    if answer.values.shape != K_star.T.shape or K_star.size == 1:
+        return False
+    if K_star.shape != K_star.T.shape:
+        return True
+    # A square one is read the way that more cells agree with. If none does, its kernel is wrong,
+    # but its large values will still lie where the right ones do.
+    values = np.nan_to_num(answer.values, posinf=0, neginf=0)
+
+    def likeness(truth: Array) -> tuple[int, float]:
+        agreeing = np.isclose(answer.values, truth, rtol=1e-3, atol=1e-4).sum()
+        return int(agreeing > K_star.size / 2) * int(agreeing), float((values * truth).sum())
+
+    return answer.filled.all().item() and likeness(K_star.T) > likeness(K_star)
+
+
+def _shaped(name: str, answer: Answer, shape: tuple[int, ...]) -> Answer:
+    given = answer.values.shape
+    if [size for size in given if size != 1] != [size for size in shape if size != 1]:
+        raise ValueError(
+            f"{name} must be {_described(shape)} in this problem, but it is {_described(given)}. "
+            "Give every cell, with None for one that you leave blank."
+        )
+    return Answer(answer.values.reshape(shape), answer.filled.reshape(shape))
+
+
+def _described(shape: tuple[int, ...]) -> str:
+    if shape in ((), (1,)):
+        return "one number"
+    return f"a list of {shape[0]} numbers" if len(shape) == 1 else " × ".join(map(str, shape))
+
+
+def cell_name(step: str, index: tuple[int, ...]) -> str:
+    """Return a name such as `Ky[0,1]`, or `lml`."""
+    return f"{step}[{','.join(map(str, index))}]" if index else step

@@ -1,0 +1,109 @@
+"""Judge each step twice: against the true values, and against the student's own earlier ones."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..inputs import Array
+from ..worked.rounding import Pencil, half_unit
+from ..worked.steps import Calculation
+from .answers import Answer, Mask, own_values
+from .mistakes import Mistake, methods_for
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """How one step fared. Every array has the step's shape, and a blank cell passes nothing."""
+
+    got: Array  # NaN where blank
+    expected: Array  # the true values
+    filled: Mask
+    right: Mask  # true, within honest rounding
+    follows: Mask  # what the student's own earlier values lead to, within honest rounding
+    from_own: Array  # those values
+    rests_on: tuple[str, ...]  # the steps of the student's that they were worked from
+    method: str  # the one that they were worked by
+
+    @property
+    def wrong(self) -> Mask:
+        return self.filled & ~self.right
+
+    @property
+    def slipped(self) -> Mask:
+        """The cells that are wrong in themselves, and not through an earlier error."""
+        return self.wrong & ~self.follows
+
+
+class Match(NamedTuple):
+    """The cells of a step that a calculation reproduces."""
+
+    cells: Mask
+    pencil: Pencil
+
+
+class Student:
+    """Someone who handed in `answers`, supposed to have made `mistakes`, by whichever method."""
+
+    def __init__(
+        self,
+        record: Calculation,
+        answers: Mapping[str, Answer],
+        decimals: int,
+        shown: int,
+        mistakes: Iterable[Mistake] = (),
+        own: Mapping[str, Array] | None = None,
+    ) -> None:
+        self.record, self.answers, self.mistakes = record, answers, tuple(mistakes)
+        self.decimals, self.shown = decimals, shown
+        self.own = own_values(answers) if own is None else own
+        methods = methods_for(self.mistakes, answers)
+        changes = [mistake.change for mistake in self.mistakes]
+        self.pencils = [
+            Pencil(record.problem, method, decimals, changes, self.own, shown) for method in methods
+        ]
+
+    def supposing(
+        self, mistakes: Iterable[Mistake] = (), own: Mapping[str, Array] | None = None
+    ) -> "Student":
+        """Return the same student with other mistakes, or carrying on from other values."""
+        own = self.own if own is None else own
+        return Student(self.record, self.answers, self.decimals, self.shown, mistakes, own)
+
+    def match(self, step: str, allowance: float = 0.0) -> Match:
+        """Compare a step with what this student should get, by the method that suits it best."""
+        got, filled = self.answers[step]
+        matches = []
+        for pencil in self.pencils:
+            expected = pencil.value(step)
+            if step == "std" and self.mistakes:  # the root of a variance that came out negative
+                got = np.where(np.isnan(got) & (expected == 0), 0.0, got)
+            with np.errstate(invalid="ignore"):
+                cells = filled & (np.abs(got - expected) <= pencil.tolerance(step) + allowance)
+            matches.append(Match(cells, pencil))
+            if (cells == filled).all():
+                break
+        return max(matches, key=lambda match: int(match.cells.sum()))
+
+
+def judge(student: Student) -> dict[str, Verdict]:
+    """Return a verdict on each step that was handed in."""
+    from_scratch = student.supposing(own={})
+    verdicts: dict[str, Verdict] = {}
+    for step, (got, filled) in student.answers.items():
+        expected = np.asarray(getattr(student.record, step))
+        follows, pencil = student.match(step)
+        sources = pencil.sources(step)
+        rests_on = tuple(earlier for earlier in verdicts if earlier in sources)
+        right = np.abs(got - expected) <= 1.001 * half_unit(student.shown)
+        if not any(verdict.wrong.any() for verdict in verdicts.values()):
+            # The student's own sound values pin a step down more tightly than the givens do.
+            right |= follows
+        elif not right[filled].all():
+            right |= from_scratch.match(step).cells
+        from_own = np.asarray(pencil.value(step))
+        verdicts[step] = Verdict(
+            got, expected, filled, right, follows, from_own, rests_on, pencil.method
+        )
+    return verdicts

@@ -1,0 +1,271 @@
+"""Formulas are written once, as Python expressions, and shown in symbols or with numbers put in.
+
+`"theta * exp(-d2[0, 1] / (2 * len_scale**2))"` becomes plain text and LaTeX side by side. Only
+the package's own formulas are parsed; a user's text never is.
+"""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+BREAK = "\0"  # marks where a long line may be broken
+GROUP_WIDTH = 58  # characters in a bracket, root or fraction, beyond which it must be breakable
+
+
+class Math(NamedTuple):
+    """One piece of mathematics in both of its spellings."""
+
+    text: str
+    tex: str
+
+
+class Number(NamedTuple):
+    """A value, and how to print it."""
+
+    value: float
+    decimals: int
+    style: str = "fixed"  # or "scientific"; or "exact", for what the user gave
+
+    def __str__(self) -> str:
+        value = self.value + 0.0
+        if self.style == "exact":
+            return _tidy(f"{value:.15g}" if abs(value) < 1e15 else repr(value))
+        if value and (self.style == "scientific" or abs(value) >= 1e9):
+            return _tidy(f"{value:.{self.decimals}e}")
+        return f"{value:z.{self.decimals}f}"
+
+    def short(self) -> str:
+        """Return the digits, less the trailing zeros of a value that needs no rounding."""
+        digits = str(self)
+        if self.style != "exact" and math.isclose(float(digits), self.value, rel_tol=1e-14):
+            return min(digits, str(Number(float(digits), 0, "exact")), key=len)
+        return digits
+
+
+def _tidy(digits: str) -> str:
+    return re.sub(r"e\+?(-?)0*", r"e\1", digits).replace(".0e", "e").removesuffix(".0")
+
+
+def style_for(largest: float, decimals: int) -> str:
+    """Choose scientific notation for values of which `decimals` places would show too little."""
+    return "scientific" if 0 < largest < 10.0 ** -max(decimals - 2, 2) else "fixed"
+
+
+def numeral(digits: str) -> Math:
+    """Spell a printed number."""
+    return Math(digits, re.sub(r"e(-?\d+)", r" \\times 10^{\1}", digits))
+
+
+# Where a symbol differs from its name. A step that can be handed in keeps its name in plain text.
+SYMBOLS = {
+    "Ky": Math("Ky", "K_y"),
+    "K_star": Math("K_star", "K_*"),
+    "K_star_star": Math("K_star_star", "K_{**}"),
+    "Ky_inv": Math("Ky_inv", "K_y^{-1}"),
+    "det": Math("det", r"\det K_y"),
+    "adjugate": Math("adjugate", r"\operatorname{adj} K_y"),
+    "weights": Math("weights", "w"),
+    "mean": Math("mean", r"\mu"),
+    "cov": Math("cov", r"\Sigma"),
+    "variance": Math("variance", r"\sigma^2"),
+    "std": Math("std", r"\sigma"),
+    "lml": Math("lml", r"\log p(y)"),
+    "theta": Math("theta", r"\theta"),
+    "len_scale": Math("len_scale", r"\ell"),
+    "alpha": Math("alpha", r"\alpha"),
+    "beta": Math("beta", r"\beta"),
+    "noise": Math("noise", r"\sigma_n^2"),
+    "jitter": Math("jitter", r"\delta"),
+    "prior": Math("prior", "m"),
+    "prior_star": Math("prior_star", "m_*"),
+    "residuals": Math("residuals", r"\tilde{y}"),
+    "X_star": Math("X_star", "X_*"),
+    "H_star": Math("H_star", "H_*"),
+    "centre": Math("centre", r"\bar{x}"),
+    "x1": Math("x", "x"),
+    "x2": Math("x'", "x'"),
+    "pi": Math("π", r"\pi"),
+    "dots": Math("…", r"\cdots"),
+    **{
+        f"{letter}2{suffix}": Math(f"{letter}²{suffix}", f"{letter}{stars}^2")
+        for letter in "dr"
+        for suffix, stars in (("", ""), ("_star", "_*"), ("_star_star", "_{**}"))
+    },
+}
+
+Lookup = Callable[[str, tuple[int, ...]], Number]
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly an expression holds together
+_FUNCTIONS: dict[str, Any] = {"exp": math.exp, "log": math.log, "sin": math.sin, "sqrt": math.sqrt}
+_OPERATORS: dict[type, Any] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: math.pow,
+}
+
+
+def parse(formula: str) -> ast.expr:
+    return ast.parse(formula, mode="eval").body
+
+
+def symbols(formula: str) -> Math:
+    """Spell a formula in symbols."""
+    return spell(parse(formula))
+
+
+def spell(node: ast.expr, lookup: Lookup | None = None) -> Math:
+    """Spell an expression: with `lookup`, in numbers, and otherwise in symbols."""
+    return _Speller(lookup).spell(node)[0]
+
+
+def evaluate(node: ast.expr, value_of: Callable[[str, tuple[int, ...]], float]) -> float:
+    """Return an expression's value, or NaN if it has none."""
+    try:
+        match node:
+            case ast.Constant(value=int() | float() | str() as value):
+                return float(value)
+            case ast.Name(id="pi"):
+                return math.pi
+            case ast.UnaryOp():
+                return -evaluate(node.operand, value_of)
+            case ast.BinOp():
+                sides = evaluate(node.left, value_of), evaluate(node.right, value_of)
+                return _OPERATORS[type(node.op)](*sides)
+            case ast.Call(func=ast.Name(id=name)):
+                return _FUNCTIONS[name](evaluate(node.args[0], value_of))
+    except (ArithmeticError, ValueError):
+        return math.nan
+    return value_of(*reference_to(node))
+
+
+def reference_to(node: ast.expr) -> tuple[str, tuple[int, ...]]:
+    """Return the name and the index in `Ky[0, 1]` or `theta`."""
+    if isinstance(node, ast.Subscript):
+        index = ast.literal_eval(node.slice)
+        return reference_to(node.value)[0], index if isinstance(index, tuple) else (index,)
+    assert isinstance(node, ast.Name)
+    return node.id, ()
+
+
+def unbroken(spelling: str) -> str:
+    return spelling.replace(BREAK, " ")
+
+
+class _Speller:
+    def __init__(self, lookup: Lookup | None) -> None:
+        self.lookup = lookup
+
+    def spell(self, node: ast.expr) -> tuple[Math, int]:
+        match node:
+            case ast.Constant():
+                return self._number(str(node.value))
+            case ast.UnaryOp():
+                inner = self._within(node.operand, _PRODUCT)
+                return Math(f"-{inner.text}", f"-{inner.tex}"), _PRODUCT
+            case ast.BinOp(op=ast.Div()):
+                return self._quotient(node), _PRODUCT
+            case ast.BinOp(op=ast.Pow()):
+                return self._power(node), _POWER
+            case ast.BinOp():
+                return self._chain(node)
+            case ast.Call(func=ast.Name(id=name)):
+                return self._call(name, node.args), _ATOM
+            case ast.Compare():
+                left, right = self.spell(node.left)[0], self.spell(node.comparators[0])[0]
+                return Math(f"{left.text} = {right.text}", f"{left.tex} = {right.tex}"), _SUM
+            case ast.Attribute():
+                inner = self._within(node.value, _ATOM)
+                return Math(f"{inner.text}ᵀ", rf"{inner.tex}^\top"), _POWER
+            case ast.Name(id="pi" | "dots"):
+                return SYMBOLS[node.id], _ATOM
+        if self.lookup:
+            return self._number(self.lookup(*reference_to(node)).short())
+        return self._symbol(node)
+
+    def _number(self, digits: str) -> tuple[Math, int]:
+        return numeral(digits), _PRODUCT if digits[0] == "-" or "e" in digits else _ATOM
+
+    def _symbol(self, node: ast.expr) -> tuple[Math, int]:
+        if isinstance(node, ast.Subscript):
+            (text, tex), _ = self._symbol(node.value)
+            index = ast.unparse(node.slice).strip("()").replace(" ", "")
+            tex = f"({tex})" if " " in tex else tex
+            return Math(f"{text}[{index}]", f"{tex}[{index}]"), _ATOM
+        name = reference_to(node)[0]
+        tex = f"k_{{{name[1:]}}}" if re.fullmatch(r"k\d+", name) else rf"\mathrm{{{name}}}"
+        return SYMBOLS.get(name, Math(name, name if len(name) == 1 else tex)), _ATOM
+
+    def _within(self, node: ast.expr, needed: int, leading: bool = False) -> Math:
+        """Spell an operand, in brackets if it holds together too loosely or has a stray minus."""
+        spelling, binding = self.spell(node)
+        if binding < needed or (spelling.text[0] == "-" and not leading):
+            return _bracketed(spelling)
+        return spelling
+
+    def _chain(self, node: ast.BinOp) -> tuple[Math, int]:
+        binding = _SUM if isinstance(node.op, ast.Add | ast.Sub) else _PRODUCT
+        left = self._within(node.left, binding, leading=True)
+        right = self._within(node.right, _PRODUCT, leading=isinstance(node.op, ast.Add))
+        if binding == _SUM:
+            sign = f"{BREAK}{'+' if isinstance(node.op, ast.Add) else '-'} "
+            if right.text[0] == "-":  # a + -b is written a - b
+                sign, right = f"{BREAK}- ", Math(right.text[1:], right.tex[1:])
+            return Math(left.text + sign + right.text, left.tex + sign + right.tex), binding
+        gap = BREAK if len(left.text + right.text) > GROUP_WIDTH - 20 else " "
+        text = " " if isinstance(node.op, ast.MatMult) else f"{gap}× "
+        tex = rf"{gap}\times " if self.lookup or right.text[0].isdigit() else r"\, "
+        return Math(left.text + text + right.text, left.tex + tex + right.tex), binding
+
+    def _quotient(self, node: ast.BinOp) -> Math:
+        top = self._within(node.left, _PRODUCT, leading=True)
+        bottom = self._within(node.right, _POWER)
+        text = f"{top.text} / {bottom.text}"
+        over, under = self.spell(node.left)[0], self.spell(node.right)[0]
+        if _is_long(over):
+            return Math(text, rf"{top.tex} \,/\, {bottom.tex}")
+        # The minus of -a / b stands before the fraction.
+        sign = "-" if top.tex[0] == "-" else ""
+        return Math(text, unbroken(rf"{sign}\frac{{{over.tex.removeprefix(sign)}}}{{{under.tex}}}"))
+
+    def _power(self, node: ast.BinOp) -> Math:
+        base, power = self._within(node.left, _ATOM), self.spell(node.right)[0]
+        raised = {"2": "²", "-1": "⁻¹"}.get(power.text, f"^({power.text})")
+        return Math(base.text + raised, f"{base.tex}^{{{power.tex}}}")
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> Math:
+        parts = [self.spell(argument)[0] for argument in arguments]
+        if name == "total":  # total(k, term) is a sum over k
+            over, term = parts
+            return Math(f"Σ_{over.text} {term.text}", rf"\sum_{{{over.tex}}} {term.tex}")
+        if name == "before" or name == "after":  # before(k, i, term) is a sum over k < i
+            k, bound, term = parts
+            limit = f"{k.text}{'<' if name == 'before' else '>'}{bound.text}"
+            return Math(f"Σ_{{{limit}}} {term.text}", rf"\sum_{{{limit}}} {term.tex}")
+        inner = Math(*(", ".join(spellings) for spellings in zip(*parts, strict=True)))
+        text, tex = _bracketed(inner)
+        if name == "sqrt":
+            root = f"{tex}^{{1/2}}" if _is_long(inner) else rf"\sqrt{{{unbroken(inner.tex)}}}"
+            return Math(f"sqrt{text}", root)
+        head = f"\\{name}" if name in _FUNCTIONS else self._symbol(ast.Name(name))[0].tex
+        return Math(name + text, head + tex)
+
+
+def width(tex: str) -> int:
+    """Estimate, in digits, how wide some LaTeX will be set."""
+    shown = re.sub(r"\\(times|cdots)|[+=-]", "xx", tex)
+    return len(re.sub(r"\\[a-zA-Z]+|[{}^_\s\\,.\0]", "", shown))
+
+
+def _is_long(spelling: Math) -> bool:
+    return width(spelling.tex) > GROUP_WIDTH
+
+
+def _bracketed(inner: Math) -> Math:
+    # Brackets that grow cannot span lines, so only a short and tall expression gets them.
+    if r"\frac" in inner.tex and not _is_long(inner):
+        return Math(f"({inner.text})", rf"\left({unbroken(inner.tex)}\right)")
+    return Math(f"({inner.text})", f"({inner.tex})")

@@ -1,0 +1,224 @@
+"""How far honest rounding can move each step of this particular problem.
+
+The calculation runs on a stack of copies. The first is exact. In the others, every value that a
+student would write down is pushed up or down by as much as rounding could push it, and the later
+steps carry on from there. The spread of the copies is the tolerance, so it grows with Ky's
+condition number just as the real errors do.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..inputs import Array, as_count
+from .problem import Problem
+from .steps import ANSWERS, RULES, Calculation, Change
+
+COPIES = 48
+MARGIN = 1.5  # the copies sample the worst case; they need not reach it
+COARSE = 0.01  # a tolerance over this share of an answer's scale calls for more decimals
+MAX_DECIMALS = 12
+SYMMETRIC = ("K", "Ky", "K_star_star", "eliminated", "adjugate", "Ky_inv", "B", "cov")
+
+
+def as_decimals(decimals: Any) -> int:
+    """Return a number of decimal places that float64 can honour."""
+    if as_count("decimals", decimals) > MAX_DECIMALS:
+        raise ValueError(f"decimals is {decimals}. Give a whole number from 1 to {MAX_DECIMALS}.")
+    return int(decimals)
+
+
+def half_unit(decimals: int) -> float:
+    """The most that one rounding changes a number."""
+    return 0.5 * 10.0**-decimals
+
+
+def rounded(decimals: int, steps: Iterable[str] = ("det", "z", "V", *ANSWERS)) -> Change:
+    """The change that rounds some steps; by default, all that a student writes down."""
+    return Change(tuple(steps), lambda _, value: np.round(value, decimals))
+
+
+class Pencil(Calculation):
+    """A calculation by someone who carries `decimals` places and writes down `shown` of them."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        method: str,
+        decimals: int,
+        changes: Iterable[Change] = (),
+        own: Mapping[str, Array] | None = None,
+        shown: int | None = None,
+    ) -> None:
+        super().__init__(problem, method, changes, own)
+        self.decimals, self.shown = decimals, shown or decimals
+
+    def value(self, name: str) -> Array:
+        """Return a step's result with no rounding on the way."""
+        return self._stacked(name)[0]
+
+    def reach(self, name: str) -> Array:
+        """Return how far rounding can take each cell of a step from `value`."""
+        copies = self._stacked(name)
+        with np.errstate(all="ignore"):
+            moved = np.abs(copies - copies[0]).max(axis=0)
+            inherited = np.where(np.isnan(moved), np.inf, moved)
+            local = np.fmax(self._slack(name), half_unit(self.shown))
+            return MARGIN * inherited + 2 * local
+
+    def tolerance(self, name: str) -> Array:
+        """Return `reach`, held to what real rounding does where it would let anything pass."""
+        reach, size = self.reach(name), scale(self.problem, name, self.value(name))
+        if not reach.max() > size:
+            return reach
+        changes = (*self.changes, rounded(self.decimals))
+        actual = Calculation(self.problem, self.method, changes, self.own).result(name)
+        with np.errstate(all="ignore"):
+            drift = np.nan_to_num(np.abs(actual - self.value(name)), posinf=0).max()
+        return np.minimum(reach, max(size, 3 * drift, 2 * half_unit(self.shown)))
+
+    def _stacked(self, name: str) -> Array:
+        result = np.asarray(self.result(name))
+        return result if result.ndim > _RANKS.get(name, 2) else result[None]
+
+    def _slack(self, name: str) -> Array:
+        value = self.value(name)
+        with np.errstate(all="ignore"):
+            roundings = _ROUNDINGS[name](self, value) if name in _ROUNDINGS else 1.0
+            return half_unit(self.decimals) * roundings + 1e-15 * np.abs(value)
+
+    def _kept(self, name: str) -> Any:
+        if name not in _ROUNDINGS:
+            return self.result(name)
+        with np.errstate(all="ignore"):
+            return self.result(name) + self._slack(name) * _signs(name, self.value(name).shape)
+
+    def _as_written(self, name: str) -> Array:
+        # The student may have carried more decimals than were handed in.
+        own = self.own[name]
+        slack = half_unit(self.shown) * (own != 0 if name == "L" else 1)
+        return own + slack * _signs(name, own.shape)
+
+
+def scale(problem: Problem, name: str, value: Array) -> float:
+    """Return the size that an answer's error is measured against, even where it is near zero."""
+    size = float(np.abs(value).max())
+    if name == "mean":
+        centre = problem.y.mean() if isinstance(problem.mean, str) else problem.mean
+        return float(max(np.abs(problem.y - centre).max(), np.abs(value - centre).max()))
+    if name in ("cov", "variance", "std"):
+        prior = float(problem.covariances(problem.kernel, "K_star_star").max())
+        return max(size, math.sqrt(prior) if name == "std" else prior)
+    return max(size, 1.0) if name in ("lml", "K_star") else size
+
+
+def too_coarse(pencil: Pencil, names: Iterable[str]) -> list[str]:
+    """Return the steps that rounding can move by more than 1% of their scale."""
+    sizes = {name: scale(pencil.problem, name, pencil.value(name)) for name in names}
+    return [name for name, size in sizes.items() if 0 < COARSE * size < pencil.reach(name).max()]
+
+
+def decimals_needed(pencil: Pencil, names: Iterable[str]) -> int | None:
+    """Return the fewest decimals that settle these steps to 1%, or None if float64 has too few."""
+    for decimals in range(pencil.decimals + 1, MAX_DECIMALS + 1):
+        if not too_coarse(Pencil(pencil.problem, pencil.method, decimals), names):
+            return decimals
+    return None
+
+
+@lru_cache(maxsize=256)
+def _signs(name: str, shape: tuple[int, ...]) -> Array:
+    """Return the direction in which each copy rounds each cell: the same in every run."""
+    signs = np.random.default_rng(list(RULES).index(name)).choice([-1.0, 1.0], (COPIES, *shape))
+    signs[0] = 0
+    return np.tril(signs) + np.tril(signs, -1).mT if name in SYMMETRIC else signs
+
+
+# The size of the rounding within one step, in half units of the last decimal. Separate roundings
+# add as a root sum of squares, and each counts by the number that it is then multiplied by.
+
+
+def _kernel_values(_: Pencil, K: Array) -> Array:
+    """The exponent, the exponential, and its product with theta."""
+    return np.sqrt(1 + K**2 + np.abs(K).max() ** 2)
+
+
+def _off_diagonal(c: Pencil, K: Array) -> Array:
+    return np.where(np.identity(len(K)), 1.0, _kernel_values(c, K))
+
+
+def _cross(c: Pencil, K_star: Array) -> Array:
+    return np.sqrt(1 + K_star**2 + _largest(c) ** 2)
+
+
+def _products(c: Pencil, _: Array) -> float:
+    """A sum of n products, each rounded."""
+    return math.sqrt(c.problem.n)
+
+
+def _substitution(c: Pencil, _: Array) -> Array:
+    """A sum of rounded products, divided by a diagonal entry of L."""
+    return np.sqrt(1 + (c.problem.n - 1) / _pivots(c) ** 2)
+
+
+def _factor(c: Pencil, L: Array) -> Array:
+    return np.sqrt(1 + np.arange(len(L)) / np.diag(L) ** 2) * (L != 0)
+
+
+def _weights(c: Pencil, weights: Array) -> Array | float:
+    return _products(c, weights) if c.method == "inverse" else _substitution(c, weights)
+
+
+def _row_operations(c: Pencil, Ky: Array) -> float:
+    return math.sqrt((len(Ky) - 1) / 2) * max(1.0, Ky.max())
+
+
+def _inverse(c: Pencil, Ky_inv: Array) -> Array | float:
+    return np.sqrt(len(Ky_inv) + np.abs(Ky_inv).max() ** 2) if len(Ky_inv) > 2 else 1.0
+
+
+def _det(c: Pencil, _: Array) -> float:
+    """Products of entries, or of entries with rounded cofactors."""
+    n = c.problem.n
+    return math.sqrt(n + 2 * (n - 2) * _largest(c) ** 2) if n > 1 else 0.0
+
+
+def _mean(c: Pencil, _: Array) -> float:
+    """Either order of K*ᵀ Ky⁻¹ y is honest, and the other one rounds K*ᵀ Ky⁻¹."""
+    return math.hypot(math.sqrt(c.problem.n), *_exact(c.residuals, 1))
+
+
+def _largest(c: Pencil) -> float:
+    return float(np.abs(c.problem.covariances(c.kernel, "K")).max())
+
+
+def _pivots(c: Pencil) -> Array:
+    return np.diag(_exact(c.L, 2))
+
+
+def _exact(value: Array, rank: int) -> Array:
+    return value[0] if value.ndim > rank else value
+
+
+_ROUNDINGS: dict[str, Callable[[Pencil, Array], Any]] = {
+    "Ky": _off_diagonal,
+    "K_star": _cross,
+    "K_star_star": _off_diagonal,
+    "eliminated": _row_operations,
+    "det": _det,
+    "adjugate": lambda c, _: math.sqrt(2) * (c.problem.n > 2),
+    "Ky_inv": _inverse,
+    "L": _factor,
+    "z": _substitution,
+    "V": lambda c, V: _substitution(c, V)[:, None],
+    "weights": _weights,
+    "mean": _mean,
+    **dict.fromkeys(("A", "G", "R", "beta", "explained", "fit", "complexity"), _products),
+    **dict.fromkeys(("B", "prior_star", "cov", "variance", "constant"), lambda *_: 1.0),
+}
+_RANKS = dict.fromkeys(("det", "fit", "complexity", "constant", "lml"), 0) | dict.fromkeys(
+    ("beta", "prior_star", "z", "weights", "mean", "variance", "std"), 1
+)

@@ -1,0 +1,184 @@
+"""Put the numbers of a calculation into formulas and matrices."""
+
+import ast
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..inputs import Array
+from .document import WIDTH, Equation, Matrix
+from .notation import (
+    Math,
+    Number,
+    evaluate,
+    numeral,
+    parse,
+    reference_to,
+    spell,
+    style_for,
+    symbols,
+)
+from .steps import Calculation
+
+MOST_SHOWN = 8  # rows, columns or terms; beyond this the middle is left out
+DRIFT = 10  # units in the last place by which printed arithmetic may miss its printed result
+GIVEN = ("X", "y", "X_star", "noise", "theta", "len_scale", "alpha", "period", "n")
+
+
+class Sheet:
+    """A calculation as it is printed: to `decimals` places, with long sums `whole` or cut short."""
+
+    def __init__(
+        self,
+        record: Calculation,
+        method: str,
+        decimals: int,
+        whole: bool = False,
+        local: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.record, self.problem = record, record.problem
+        self.method, self.decimals, self.whole = method, decimals, whole
+        self._local = dict(local or {})
+        self._styles: dict[str, str] = {}
+
+    def where(self, **values: Any) -> "Sheet":
+        """Return a sheet that also knows some further names."""
+        return Sheet(self.record, self.method, self.decimals, self.whole, self._local | values)
+
+    def values(self, name: str) -> Array:
+        if name in self._local:
+            return np.asarray(self._local[name])
+        if name in ("X", "y", "X_star", "jitter", "n"):
+            return np.asarray(getattr(self.problem, name))
+        values = np.asarray(getattr(self.record, name))
+        if name in ("cov", "variance", "std"):
+            # What float64 leaves of a variance that is really zero is no result.
+            dust = 1e-14 * self.record.K_star_star.max()
+            return np.where(
+                np.abs(values) < (math.sqrt(dust) if name == "std" else dust), 0, values
+            )
+        return values
+
+    def number(self, name: str, index: tuple[int, ...] = (), extra: int = 0) -> Number:
+        values = self.values(name)
+        if name not in self._styles:
+            largest = np.abs(values).max()
+            self._styles[name] = "exact" if name in GIVEN else style_for(largest, self.decimals)
+        value = float(values[index] if values.ndim else values)
+        return Number(value, self.decimals + extra, self._styles[name])
+
+    def terms(self, terms: list[str], sign: str = "+") -> str:
+        """Join the terms of a sum, less the middle of a long one."""
+        if len(terms) > MOST_SHOWN and not self.whole:
+            terms = [*terms[:2], "dots", terms[-1]]
+        return f" {sign} ".join(terms)
+
+    def exactly(self, formula: str | ast.expr) -> float:
+        """Return a formula's value, with nothing rounded."""
+        node = parse(formula) if isinstance(formula, str) else formula
+        return evaluate(node, lambda name, index: self.number(name, index).value)
+
+    def equation(self, left: str, formula: str, in_symbols: bool = False) -> Equation:
+        """Return `left = [formula =] formula with the numbers put in = result`."""
+        node, result = parse(formula), self.number(*reference_to(parse(left)))
+        stages = [spell(node)] if in_symbols else []
+        if "dots" in formula:
+            stages.append(spell(node, self.number))
+        else:
+            stages.append(self._with_enough_digits(node, result))
+            shorter, parts = _next_line(node)
+            if parts:
+                sheet = self.where(part=[self.exactly(part) for part in parts])
+                sheet._styles["part"] = result.style
+                stages.append(sheet._with_enough_digits(shorter, result))
+        stages.append(numeral(result.short()))
+        return Equation(symbols(left), list({stage.text: stage for stage in stages}.values()))
+
+    def _with_enough_digits(self, node: ast.expr, result: Number) -> Math:
+        """Put numbers in, with further digits where cancellation would make nonsense of them."""
+        unit = 10.0**-self.decimals * (abs(result.value) if "e" in str(result) else 1)
+        for extra in range(18 - self.decimals):
+            printed = evaluate(node, partial(self._as_printed, extra=extra))
+            if abs(printed - result.value) <= DRIFT * unit + 1e-13 * abs(result.value):
+                break
+        return spell(node, partial(self.number, extra=extra))
+
+    def _as_printed(self, name: str, index: tuple[int, ...], extra: int) -> float:
+        return float(str(self.number(name, index, extra)))
+
+    def matrix(self, name: str, label: str = "", split: int | None = None) -> Matrix:
+        """Return a matrix or a column, less its middle if it is too large for the page."""
+        values = self.values(name)
+        table = values.reshape(len(values), -1)
+        rows = _kept(len(table), MOST_SHOWN, split)
+        for most in range(MOST_SHOWN, 1, -1):
+            columns = _kept(table.shape[1], most, split)
+            numbers = {
+                (i, j): self.number(name, (i, j)[: values.ndim])
+                for i in rows
+                for j in columns
+                if i is not None and j is not None
+            }
+            cells = _cells(numbers, rows, columns)
+            cut = None if split is None else (rows.index(split), columns.index(split))
+            matrix = Matrix(symbols(label or name), cells, cut)
+            if matrix.width() <= WIDTH - 2:
+                break
+        return matrix
+
+
+def _next_line(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
+    """Return an expression with `part[k]` for its exponential or for each product, and those."""
+    parts: list[ast.expr] = []
+
+    def worked_out(part: ast.expr) -> ast.expr:
+        parts.append(part)
+        return parse(f"part[{len(parts) - 1}]")
+
+    def by_term(part: ast.expr) -> ast.expr:
+        match part:
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return ast.BinOp(by_term(part.left), part.op, by_term(part.right))
+            case ast.BinOp() if part is not node:
+                return worked_out(part)
+            case ast.BinOp(op=ast.Mult(), right=ast.Call(func=ast.Name(id="exp"))):
+                return ast.BinOp(part.left, part.op, worked_out(part.right))
+        return part
+
+    return by_term(node), parts
+
+
+def _kept(count: int, most: int, split: int | None) -> list[int | None]:
+    """Return the positions to show, with None for a gap. Both sides of a split are shown."""
+    if count <= most:
+        return list(range(count))
+    if split is not None:
+        after = min(count - split, max(most // 2, most - split))
+        before, rest = _kept(split, most - after, None), _kept(count - split, after, None)
+        return [*before, *(None if i is None else split + i for i in rest)]
+    tail = min(max(most - 2, 0), 2)
+    return [*range(min(max(most - 1 - tail, 1), 3)), None, *range(count - tail, count)]
+
+
+def _cells(
+    numbers: dict[tuple[int, int], Number], rows: list[int | None], columns: list[int | None]
+) -> list[list[Math]]:
+    digits = {cell: str(number) for cell, number in numbers.items()}
+    short = {cell: number.short() for cell, number in numbers.items()}
+    if all(short[cell] != digits[cell] for cell in digits):  # as whole numbers are
+        digits = short
+    gaps = {
+        (True, True): Math("⋱", r"\ddots"),
+        (True, False): Math("⋮", r"\vdots"),
+        (False, True): Math("…", r"\cdots"),
+    }
+    return [
+        [
+            gaps[i is None, j is None] if i is None or j is None else numeral(digits[i, j])
+            for j in columns
+        ]
+        for i in rows
+    ]

@@ -1,0 +1,371 @@
+"""The calculation, one named step at a time.
+
+Worked solutions, the checker and the marker all read this one record. A step is computed when it
+is first asked for, from the steps before it. There are n training rows, m queries, and p
+coefficients in an estimated mean. Any value may also be a stack of copies along a leading axis,
+which is how `rounding` follows the effect of rounding.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import reference
+from ..inputs import Array
+from ..kernels import Kernel
+from .problem import Problem
+
+METHODS = ("inverse", "cholesky")
+ANSWERS = (  # the steps that a student can hand in, in the order of the work
+    *("Ky", "K_star", "K_star_star", "Ky_inv", "L", "weights"),
+    *("mean", "cov", "variance", "std", "lml"),
+)
+RULES: dict[str, Callable[["Calculation"], Any]] = {}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A departure from the right calculation: `alter(calculation, value)` replaces a value.
+
+    With `in_use`, the step itself is written down correctly, and altered only where it is used.
+    """
+
+    steps: tuple[str, ...]
+    alter: Callable[["Calculation", Any], Any]
+    in_use: bool = False
+
+
+class Calculation:
+    """The values of all steps by one method. `c.Ky` is the Ky that later steps work from.
+
+    `changes` make it go wrong in known ways. `own` holds a student's values, with NaN for a blank
+    cell; later steps then carry on from those.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        method: str = "cholesky",
+        changes: Iterable[Change] = (),
+        own: Mapping[str, Array] | None = None,
+    ) -> None:
+        self.problem, self.method = problem, method
+        self.changes, self.own = tuple(changes), own or {}
+        self._results: dict[str, Any] = {}
+        self._carried: dict[str, Any] = {}
+        self._reads: dict[str, set[str]] = {}
+        self._running: list[str] = []
+
+    def result(self, name: str) -> Any:
+        """Return what a step's rule makes of the steps before it."""
+        if name not in self._results:
+            self._running.append(name)
+            self._reads[name] = set()
+            with np.errstate(all="ignore"):  # wrong work may well divide by zero
+                self._results[name] = self._altered(name, RULES[name](self), in_use=False)
+            self._running.pop()
+        return self._results[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in RULES:
+            raise AttributeError(f"There is no step named {name!r}.")
+        if self._running:
+            self._reads[self._running[-1]].add(name)
+        if name not in self._carried:
+            if self.is_own(name):
+                value = self._as_written(name)
+            elif name in self.own:
+                value = np.where(np.isnan(self.own[name]), self._kept(name), self._as_written(name))
+            else:
+                value = self._kept(name)
+            self._carried[name] = self._altered(name, value, in_use=True)
+        return self._carried[name]
+
+    def is_own(self, name: str) -> bool:
+        """Say whether the student gave every cell of a step."""
+        return name in self.own and not np.isnan(self.own[name]).any()
+
+    def sources(self, name: str) -> set[str]:
+        """Return the steps that a result rests on, back as far as the student's own values."""
+        self.result(name)
+        found, unvisited = set(), set(self._reads[name])
+        while unvisited:
+            source = unvisited.pop()
+            found.add(source)
+            if not self.is_own(source):
+                unvisited |= self._reads[source] - found
+        return found
+
+    def _kept(self, name: str) -> Any:
+        return self.result(name)
+
+    def _as_written(self, name: str) -> Array:
+        return self.own[name]
+
+    def _altered(self, name: str, value: Any, in_use: bool) -> Any:
+        for change in self.changes:
+            if name in change.steps and change.in_use == in_use:
+                value = change.alter(self, value)
+        return value
+
+
+def step(rule: Callable[[Calculation], Any]) -> Callable[[Calculation], Any]:
+    """Register a function as the rule for the step of its name."""
+    RULES[rule.__name__] = rule
+    return rule
+
+
+# Covariances
+
+
+@step
+def kernel(c: Calculation) -> Kernel:
+    return c.problem.kernel
+
+
+@step
+def noise(c: Calculation) -> Array:
+    return c.problem.noise
+
+
+@step
+def K(c: Calculation) -> Array:
+    return c.problem.covariances(c.kernel, "K")
+
+
+@step
+def Ky(c: Calculation) -> Array:
+    return c.K + np.diag(c.noise) + c.problem.jitter * np.identity(c.problem.n)
+
+
+@step
+def K_star(c: Calculation) -> Array:
+    return c.problem.covariances(c.kernel, "K_star")
+
+
+@step
+def K_star_star(c: Calculation) -> Array:
+    return c.problem.covariances(c.kernel, "K_star_star")
+
+
+# The solve
+
+
+@step
+def eliminated(c: Calculation) -> Array:
+    """Ky as row operations see it. Rounding during them acts like a further rounding of Ky."""
+    return c.Ky
+
+
+@step
+def det(c: Calculation) -> Array:
+    return np.linalg.det(c.eliminated)
+
+
+@step
+def adjugate(c: Calculation) -> Array:
+    return _inverse(c.eliminated) * np.linalg.det(c.eliminated)[..., None, None]
+
+
+@step
+def Ky_inv(c: Calculation) -> Array:
+    if c.method == "cholesky":
+        return _solve(c, np.identity(c.problem.n))
+    if c.problem.n <= 4:  # as far as anyone goes with cofactors
+        return c.adjugate / c.det[..., None, None]
+    return _inverse(c.eliminated)
+
+
+@step
+def L(c: Calculation) -> Array:
+    if c.Ky.ndim > 2:
+        return _or_nan(np.linalg.cholesky, c.Ky)
+    factor = reference.cholesky(c.Ky)
+    return np.full_like(c.Ky, np.nan) if factor is None else factor
+
+
+# The prior mean: a known number, or H β with β from generalised least squares
+
+
+@step
+def H(c: Calculation) -> Array:
+    """n × p."""
+    return _basis(c.problem, c.problem.X)
+
+
+@step
+def H_star(c: Calculation) -> Array:
+    """m × p."""
+    return _basis(c.problem, c.problem.X_star)
+
+
+@step
+def G(c: Calculation) -> Array:
+    return _solve(c, c.H)
+
+
+@step
+def B(c: Calculation) -> Array:
+    """(Hᵀ Ky⁻¹ H)⁻¹, the covariance of β."""
+    return _inverse(c.H.mT @ c.G)
+
+
+@step
+def beta(c: Calculation) -> Array:
+    # An offset in y only moves the intercept, and would cost digits on its way through Ky⁻¹.
+    offset = c.problem.y[0]
+    intercept = np.identity(c.H.shape[-1])[0]
+    return _times(c.B, _times(c.G.mT, c.problem.y - offset)) + offset * intercept
+
+
+@step
+def prior(c: Calculation) -> Array:
+    return _times(c.H, c.beta) if c.problem.estimates_mean else np.full(c.problem.n, c.problem.mean)
+
+
+@step
+def prior_star(c: Calculation) -> Array:
+    if c.problem.estimates_mean:
+        return _times(c.H_star, c.beta)
+    return np.full(c.problem.m, c.problem.mean)
+
+
+# The prediction
+
+
+@step
+def residuals(c: Calculation) -> Array:
+    return c.problem.y - c.prior
+
+
+@step
+def z(c: Calculation) -> Array:
+    return _forward(c.L, c.residuals[..., None])[..., 0]
+
+
+@step
+def weights(c: Calculation) -> Array:
+    if c.method == "inverse":
+        return _times(c.Ky_inv, c.residuals)
+    return _back(c.L, c.z[..., None])[..., 0]
+
+
+@step
+def mean(c: Calculation) -> Array:
+    return c.prior_star + _times(c.K_star.mT, c.weights)
+
+
+@step
+def A(c: Calculation) -> Array:
+    """Ky⁻¹ K*, n × m."""
+    return _solve(c, c.K_star)
+
+
+@step
+def V(c: Calculation) -> Array:
+    """L⁻¹ K*, n × m."""
+    return _forward(c.L, c.K_star)
+
+
+@step
+def explained(c: Calculation) -> Array:
+    """K*ᵀ Ky⁻¹ K*: the covariance that the data take away."""
+    return c.K_star.mT @ c.A if c.method == "inverse" else c.V.mT @ c.V
+
+
+@step
+def R(c: Calculation) -> Array:
+    """m × p: how much of the trend at each query the training points do not account for."""
+    return c.H_star - c.K_star.mT @ c.G
+
+
+@step
+def cov(c: Calculation) -> Array:
+    from_beta = c.R @ c.B @ c.R.mT if c.problem.estimates_mean else 0.0
+    return c.K_star_star - c.explained + from_beta
+
+
+@step
+def variance(c: Calculation) -> Array:
+    return np.linalg.diagonal(c.cov)
+
+
+@step
+def std(c: Calculation) -> Array:
+    return np.sqrt(np.maximum(c.variance, 0))
+
+
+# The log marginal likelihood
+
+
+@step
+def fit(c: Calculation) -> Array:
+    if c.method == "inverse":
+        return -np.vecdot(c.residuals, c.weights) / 2
+    return -np.vecdot(c.z, c.z) / 2
+
+
+@step
+def complexity(c: Calculation) -> Array:
+    if c.method == "cholesky":
+        return -np.log(np.linalg.diagonal(c.L)).sum(axis=-1)
+    return -(np.log(c.det) if c.problem.n <= 4 else np.linalg.slogdet(c.eliminated)[1]) / 2
+
+
+@step
+def constant(c: Calculation) -> Array:
+    return np.array(-c.problem.n / 2 * math.log(2 * math.pi))
+
+
+@step
+def lml(c: Calculation) -> Array:
+    return c.fit + c.complexity + c.constant
+
+
+def _basis(problem: Problem, points: Array) -> Array:
+    ones = np.ones((len(points), 1))
+    # Centred, or timestamps would swamp the 1.
+    return np.hstack([ones, points - problem.X.mean(axis=0)]) if problem.mean == "linear" else ones
+
+
+def _times(matrix: Array, vector: Array) -> Array:
+    return np.vecdot(matrix, vector[..., None, :])
+
+
+def _solve(c: Calculation, columns: Array) -> Array:
+    """Ky⁻¹ columns, by the calculation's method."""
+    return c.Ky_inv @ columns if c.method == "inverse" else _back(c.L, _forward(c.L, columns))
+
+
+def _forward(L: Array, columns: Array) -> Array:
+    if _suits_the_loops(L):
+        return np.column_stack([reference.forward_substitute(L, b) for b in columns.T])
+    return _inverse(L) @ columns
+
+
+def _back(L: Array, columns: Array) -> Array:
+    if _suits_the_loops(L):
+        return np.column_stack([reference.back_substitute(L, z) for z in columns.T])
+    return _inverse(L).mT @ columns
+
+
+def _suits_the_loops(L: Array) -> bool:
+    """The reference loops take one lower triangle: no stack, and no student's upper factor."""
+    return L.ndim == 2 and not np.triu(L, 1).any()
+
+
+def _inverse(matrix: Array) -> Array:
+    return _or_nan(np.linalg.inv, matrix)
+
+
+def _or_nan(operation: Callable[[Array], Array], matrix: Array) -> Array:
+    """Apply an operation to a matrix or a stack, with NaN for each one that it cannot take."""
+    try:
+        return operation(matrix)
+    except np.linalg.LinAlgError:
+        if matrix.ndim == 2:
+            return np.full_like(matrix, np.nan)
+        return np.array([_or_nan(operation, one) for one in matrix])

@@ -1,0 +1,132 @@
+"""Set a worked solution as Markdown, LaTeX or HTML. All three take their mathematics from LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from .document import Block, Code, Equation, Matrices, Matrix, More, Paragraph, Section
+from .notation import BREAK, unbroken, width
+
+LINE = 72  # digits that fit across a page
+
+PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern}
+\usepackage{amsmath}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5em}
+\setlength{\mathindent}{1.5em}
+\allowdisplaybreaks
+\raggedbottom
+\begin{document}"""
+
+
+def to_markdown(title: str, sections: list[Section]) -> str:
+    chunks = [f"# {title}"] if title else []
+    for section in sections:
+        chunks += [f"## {section.title}"] if section.title else []
+        for block in section.blocks:
+            if isinstance(block, Paragraph):
+                chunks.append(_prose(block, str, "${}$".format))
+            elif isinstance(block, Code):
+                chunks.append(textwrap.indent(block.text, "    "))
+            else:
+                chunks += [f"$$\n{tex}\n$$" for tex in displays(block)]
+    # Markdown would pair up bare stars as emphasis before the mathematics is read.
+    return re.sub(r"_\{?(\*+)\}?", _asts, "\n\n".join(chunks)) + "\n"
+
+
+def to_latex(title: str, sections: list[Section]) -> str:
+    chunks = [PREAMBLE, rf"{{\LARGE\bfseries {title}\par}}"]
+    for section in sections:
+        chunks += [f"\n\\subsection*{{{section.title}}}"] if section.title else []
+        for block in section.blocks:
+            if isinstance(block, Paragraph):
+                chunks.append("\n" + _prose(block, _escape, "${}$".format))
+            elif isinstance(block, Code):
+                chunks.append(f"\n{{\\raggedright\\ttfamily {_escape(block.text)}\\par}}")
+            elif isinstance(block, Equation):  # align*, unlike aligned, can run over a page
+                chunks.append(f"\\begin{{align*}}\n{_lines(block)}\n\\end{{align*}}")
+            else:
+                chunks += [f"\\[\n{tex}\n\\]" for tex in displays(block)]
+    return "\n".join([*chunks, r"\end{document}", ""])
+
+
+def to_html(title: str, sections: list[Section], whole_page: bool = True) -> str:
+    return _template().render(title=title, sections=sections, whole_page=whole_page)
+
+
+def displays(block: Block) -> list[str]:
+    """Return the LaTeX of each displayed formula in a block."""
+    if isinstance(block, Equation):
+        return [f"\\begin{{aligned}}\n{_lines(block)}\n\\end{{aligned}}"]
+    if isinstance(block, Matrices):
+        return [" \\qquad\n".join(map(_matrix, row)) for row in block.rows()]
+    return []
+
+
+@cache
+def _template() -> Any:
+    import jinja2
+    from math_core import LatexToMathML
+
+    converter = LatexToMathML()
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["mathml"] = lambda tex, display=False: converter.convert_with_local_state(
+        tex, displaystyle=display
+    )
+    environment.tests["a"] = isinstance
+    environment.globals.update(displays=displays, Paragraph=Paragraph, Code=Code, More=More)
+    return environment.get_template("solution.html")
+
+
+def _prose(paragraph: Paragraph, words: Callable[[str], str], math: Callable[[str], str]) -> str:
+    return "".join(words(p) if isinstance(p, str) else math(p.tex) for p in paragraph.pieces())
+
+
+def _asts(stars: re.Match[str]) -> str:
+    return "_{" + r"\ast" * len(stars[1]) + "}"
+
+
+def _escape(text: str) -> str:
+    """Keep text as text. pdflatex has no glyph for most of Unicode, so that is spelled out."""
+    ascii_only = text.encode("ascii", "backslashreplace").decode()
+    return re.sub(r"[\\{}$&#^_%~]", lambda found: rf"\symbol{{{ord(found[0])}}}", ascii_only)
+
+
+def _lines(equation: Equation) -> str:
+    left = unbroken(equation.left.tex)
+    room = LINE - width(left)
+    one_line = unbroken(" = ".join(side.tex for side in equation.right))
+    if width(one_line) <= room:
+        return f"{left} &= {one_line}"
+    lines = []
+    for side in equation.right:
+        first, *rest = side.tex.split(BREAK)
+        lines.append(f"&= {first}")
+        for piece in rest:
+            if width(lines[-1] + piece) > room:
+                lines.append(rf"&\quad {{}} {piece}")
+            else:
+                lines[-1] += f" {piece}"
+    return f"{left} " + " \\\\\n".join(lines)
+
+
+def _matrix(matrix: Matrix) -> str:
+    rows = [" & ".join(cell.tex for cell in row) for row in matrix.cells]
+    columns = "r" * len(matrix.cells[0])
+    if matrix.split:
+        down, across = matrix.split
+        rows[down] = rf"\hline {rows[down]}"
+        columns = f"{columns[:across]}|{columns[across:]}"
+    body = " \\\\\n".join(rows)
+    array = f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
+    return rf"{unbroken(matrix.name.tex)} = \left[{array}\right]"
