@@ -1,0 +1,254 @@
+"""Read a table from a text file or a workbook."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from ..inputs import Array, plural
+from ..progress import progress
+from .column import Column
+from .layout import Row, find_start, key
+from .numerals import decimal_marks
+from .sources import SAMPLE, WORKBOOK, read_rows
+from .writing import FORMULA
+
+_TEXT = np.dtypes.StringDType()
+_BATCH = 500  # rows held as Python lists at a time: few, so that the garbage collector stays idle
+_SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*")
+
+
+class Table:
+    """Named columns of text, which become numbers when they are asked for.
+
+    `table["y"]` is one column's numbers. `table[["a", "b"]]` is a table of those columns, which a
+    model takes as X. Names match whatever their case and spacing; "2" is the second column.
+
+    Attributes:
+        columns: The names, in order. A column that has none is called "column 1" and so on.
+        rows: For each row, the number at which it stands in the file.
+        has_header: Whether the file named its columns.
+    """
+
+    def __init__(
+        self, source: str, named: list[tuple[str, Column]], rows: np.ndarray, has_header: bool
+    ) -> None:
+        self.source, self.rows, self.has_header = source, rows, has_header
+        self.columns = tuple(name for name, _ in named)
+        self._columns = [column for _, column in named]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __contains__(self, name: str) -> bool:
+        return key(name) in map(key, self.columns)
+
+    def __repr__(self) -> str:
+        return f"<Table of {plural(len(self), 'row')} from {self.source}: {list(self.columns)}>"
+
+    @overload
+    def __getitem__(self, names: str) -> Array: ...
+    @overload
+    def __getitem__(self, names: list[str]) -> "Table": ...
+    def __getitem__(self, names: str | list[str]) -> "Array | Table":
+        if not isinstance(names, list):
+            return self.column(names).numbers.copy()
+        # The names are kept as they were asked for, so that a model finds its own.
+        named = [
+            (name if name in self else self.columns[self._position(name)], self.column(name))
+            for name in names
+        ]
+        chosen = Table(self.source, named, self.rows, self.has_header)
+        chosen.__array__()  # report a bad cell here, where it was asked for
+        return chosen
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.column_stack([column.numbers for column in self._columns])
+
+    def text(self, name: str) -> list[str]:
+        """Return a column's cells as they were typed, less any spaces around them."""
+        return [_unguarded(cell) for cell in self.column(name).cells.tolist()]
+
+    def answers(self, name: str) -> Array:
+        """Return a column's numbers, with NaN for each cell that is blank or unreadable."""
+        return self.column(name).answers()
+
+    def split(
+        self, target: str | None = None, features: Sequence[str] | None = None
+    ) -> tuple["Table", Array]:
+        """Return X and y. By default y is the last column of numbers, and X is all the others.
+
+        Columns of words, and row numbers with no name, are not taken unless they are named.
+        """
+        inputs, output = self.roles(target, features)
+        X, y = self[inputs], self[output]
+        for column in self._columns:
+            if _SUMMARY.fullmatch(last := str(column.cells[-1])):
+                raise ValueError(
+                    f"{column.place(len(self) - 1)}: {last!r} marks a summary of the other rows, "
+                    "which is not an observation. Remove that row."
+                )
+        return X, y
+
+    def roles(self, target: str | None, features: Sequence[str] | None) -> tuple[list[str], str]:
+        """Return the names of the input columns and of the target, as `split` chooses them."""
+        features = [features] if isinstance(features, str) else features
+        inputs = [self.columns[self._position(name)] for name in features or ()]
+        output = None if target is None else self.columns[self._position(target)]
+        if output is None or not inputs:
+            free = [name for name in self.data_columns() if name not in (*inputs, output)]
+            if output is None and free:
+                output = free.pop()
+            inputs = inputs or free
+        if output is None or not inputs:
+            raise ValueError(
+                f"{self.source} needs a column of numbers for the target and at least one more "
+                f"for the inputs, but its columns of numbers are {self.data_columns()}, out of "
+                f"{list(self.columns)}. Separate columns with commas, tabs, semicolons or spaces."
+            )
+        if len({*map(self._position, (*inputs, output))}) <= len(inputs):
+            raise ValueError(
+                f"A column is used twice among the features {inputs} and the target {output!r}. "
+                "Name each once."
+            )
+        return inputs, output
+
+    def data_columns(self) -> list[str]:
+        """Return the names of the columns that are neither words nor row numbers."""
+        is_unnamed = self.has_header and self.columns[0] in ("column 1", "#", "Unnamed: 0")
+        counts_rows = is_unnamed and bool(np.strings.isdecimal(self._columns[0].cells).all())
+        named = list(zip(self.columns, self._columns, strict=True))[counts_rows:]
+        return [name for name, column in named if not column.is_labels]
+
+    def column(self, name: str) -> Column:
+        """Return the column of that name."""
+        return self._columns[self._position(name)]
+
+    def _position(self, name: str) -> int:
+        if not isinstance(name, str):
+            raise TypeError(f"Columns are chosen by name, not by {name!r}: {list(self.columns)}.")
+        found = [c for c, known in enumerate(self.columns) if known == name] or [
+            c for c, known in enumerate(self.columns) if key(known) == key(name)
+        ]
+        if len(found) > 1:
+            raise ValueError(f"{self.source} has {len(found)} columns named {name!r}. Rename one.")
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            return int(name) - 1
+        if not found:
+            raise ValueError(
+                f"{self.source} has no column {name!r}. Its columns are {list(self.columns)}."
+            )
+        return found[0]
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    header: str | None = None,
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+) -> Table:
+    """Read comma, tab, semicolon or space separated text, or an .xlsx workbook.
+
+    Args:
+        path: The file. Blank rows, `#` comments and a title above the table are passed over.
+        header: The name of a column that the table must have, which marks its header row. Give
+            it for a table of text, where nothing else tells a header from a title or from data.
+        sheet: The name of a workbook's sheet; by default the first that has anything in it.
+        decimal: The decimal mark, for a file in which "1,234" could be read either way.
+        dates: Whether day or month comes first, for a file in which no date shows it.
+    """
+    if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
+        raise ValueError(
+            f'decimal is {decimal!r} and dates {dates!r}. Choose "." or ",", and "dmy" or "mdy".'
+        )
+    data = read_file(path)
+    try:
+        separator, rows = read_rows(data, header, sheet)
+        sample = list(islice(rows, SAMPLE))
+        if not sample:
+            raise ValueError("it is empty. Give a file with one row for each point.")
+        start, has_header = find_start(sample) if header is None else (_find(header, sample), True)
+        names = [_unguarded(cell) for cell in sample[start][1]] if has_header else []
+        body = sample[start + has_header :]
+        if not body:
+            raise ValueError("it has no rows of data below its header. Add some.")
+        # A cell past the end of the header means a stray separator, except in a workbook.
+        width = None if separator == WORKBOOK else len(names or body[0][1])
+        numbers, cells = _gather(chain(body, rows), width, len(names), separator == " ")
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}: {error}") from error.__cause__
+
+    marks = frozenset(decimal_marks(cell for _, row in body for cell in row))
+    shown = None if separator == WORKBOOK else marks
+    # Semicolons are what Excel writes where the decimal mark is a comma, so they promise no point.
+    presumed = None if separator in (WORKBOOK, ";") else "."
+    named = []
+    for c, name in enumerate(names + [""] * (cells.shape[1] - len(names))):
+        if name or (np.strings.strip(cells[:, c]) != "").any():
+            place = partial(_place, str(path), numbers, repr(name) if name else str(c + 1))
+            column = Column(cells[:, c], place, decimal, dates, shown, presumed)
+            named.append((name or f"column {c + 1}", column))
+    return Table(str(path), named, numbers, has_header)
+
+
+def read_file(path: str | PathLike[str]) -> bytes:
+    """Return a file's bytes, or say in plain words why they cannot be had."""
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise type(error)(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _find(name: str, rows: list[Row]) -> int:
+    for i, (_, cells) in enumerate(rows):
+        if key(name) in map(key, cells):
+            return i
+    raise ValueError(f"it has no column {name!r}. Put that name in a header row above the data.")
+
+
+def _gather(
+    rows: Iterable[Row], width: int | None, least: int, must_be_full: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows' numbers, and their cells as one array of strings, with short rows padded."""
+    numbers, blocks, remaining = [], [], iter(rows)
+    with progress(label="Reading", unit=" rows") as bar:
+        while batch := list(islice(remaining, _BATCH)):
+            size = width or max(least, *(len(cells) for _, cells in batch))
+            for number, cells in batch:
+                if len(cells) == size:
+                    continue
+                # Where spaces separate, nothing shows which of a short row's cells is missing.
+                if must_be_full or "".join(cells[size:]).strip():
+                    raise ValueError(
+                        f"row {number} has {plural(len(cells), 'cell')}, but the table has "
+                        f"{plural(size, 'column')}. Look for a missing cell or column name, or "
+                        "for a separator inside a name or a number."
+                    )
+                cells[:] = (cells + [""] * size)[:size]
+            numbers.append(np.array([number for number, _ in batch]))
+            blocks.append(np.array([cells for _, cells in batch], dtype=_TEXT))
+            bar.update(len(batch))
+    table = np.zeros((sum(map(len, blocks)), max(b.shape[1] for b in blocks)), dtype=_TEXT)
+    for i, block in enumerate(blocks):
+        table[i * _BATCH : (i + 1) * _BATCH, : block.shape[1]] = block
+    return np.concatenate(numbers), table
+
+
+def _place(source: str, numbers: np.ndarray, column: str, i: int) -> str:
+    return f"{source}, row {numbers[i]}, column {column}"
+
+
+def _unguarded(cell: str) -> str:
+    """Strip a cell, and take off the apostrophe that keeps a spreadsheet from running it."""
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

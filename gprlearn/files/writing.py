@@ -1,0 +1,64 @@
+"""Write files whole or not at all, and tables whose text a spreadsheet will not run."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^[\s#]|^0\d+$')
+
+
+def write_file(path: str | PathLike[str], content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8. If that fails, any earlier file is left as it was."""
+    data = content.encode() if isinstance(content, str) else content
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device is not replaced
+        Path(path).write_bytes(data)
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise type(error)(
+            f"Cannot write {path}: {error.strerror}. Check that its folder exists and can be "
+            "written to, and that no other program has the file open."
+        ) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_csv(
+    path: str | PathLike[str], header: Iterable[str], rows: Iterable[Iterable[object]]
+) -> None:
+    """Write a table. Strings are text, which `Table.text` reads back as it was; None is blank."""
+    write_csv_text(path, csv_line(header) + "".join(map(csv_line, rows)))
+
+
+def write_csv_text(path: str | PathLike[str], text: str) -> None:
+    """Write lines of CSV, with the byte-order mark that Excel needs if they have accents."""
+    write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Return one row as a line of CSV."""
+    return ",".join(map(csv_cell, cells)) + "\n"
+
+
+def csv_cell(cell: object) -> str:
+    """Return one cell as it stands in a CSV file."""
+    if not isinstance(cell, str):
+        return "" if cell is None else str(cell)
+    text = "'" + cell if FORMULA.match(cell) else cell
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,0 +1,231 @@
+"""A table gives the same numbers however it was saved, or an error that names the cause."""
+
+import subprocess
+import sys
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+
+from gprlearn import read_table, reference
+
+CLEAN = "x,y\n1.5,-2\n2.5,1400.25\n4,0.125\n"
+NUMBERS = [[1.5, -2], [2.5, 1400.25], [4, 0.125]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8", **options):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", " ").replace(".", ","),
+        CLEAN.replace("\n", ",\n") + ",,\n,,\n",
+        CLEAN.replace("\n", "\n\n  \n"),
+        CLEAN.replace("x,y", " X , Y "),
+        CLEAN.replace("-2", "−2").replace("4,", "４,"),
+        CLEAN.replace("1400.25", '"1,400.25"'),
+        CLEAN.replace("\n4", ' # checked\n# a "remark, with a quote\n#9,9\n4'),
+        "x;y\n1,5;-2\n2,5;1.400,25\n4;0,125",
+        "x;y\n1,5;-2\n2,5;1\xa0400,25\n4;1,25E-01",
+        'x,y\n"1,5",-2\n"2,5","1400,25"\n4,"0,125"',
+        "Run 2024\n" + CLEAN,
+        "Lab report,\n,\n" + CLEAN,
+        "Results, by Ana\n\n" + CLEAN,
+        "Exported:,2024-05-01\nSamples,3\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "```csv\n" + CLEAN + "```\n",
+        ",x,y\n0,1.5,-2\n1,2.5,1400.25\n2,4,0.125\n",
+        "#,x,y\n1,1.5,-2\n2,2.5,1400.25\n3,4,0.125\n",
+        'id,x,y,note\nS1,1.5,-2,a; b\nS2,2.5,1400.25,"two\n# lines"\nS3,4,0.125,c; d e\n',
+    ],
+)
+def test_every_way_of_saving_gives_the_same_numbers(read, text):
+    table = read(text)
+    X, y = table.split()
+    assert np.column_stack([X, y]).tolist() == np.asarray(table[["x", "y"]]).tolist() == NUMBERS
+
+
+@pytest.mark.parametrize("above", ["", "Measurements\n", "# x y\n"])
+@pytest.mark.parametrize("separator", ",;\t ")
+def test_a_file_without_a_header_keeps_its_first_row(read, above, separator):
+    table = read(above + CLEAN[4:].replace(",", separator))
+    assert not table.has_header
+    assert np.asarray(table).tolist() == NUMBERS
+    assert table["2"].tolist() == [-2, 1400.25, 0.125]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Höhe °C", "µ", "prix €", "Núñez Åsa"])
+def test_the_encodings_that_excel_writes(read, encoding, name):
+    assert read(CLEAN.replace("x", name), encoding).columns == (name, "y")
+
+
+def test_utf8_is_never_taken_for_another_encoding(read):
+    assert read("θ,σ²\n1,2\n").columns == ("θ", "σ²")
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("x\n1,5\n2\n2,25\n", [1.5, 2, 2.25]),
+        ("7\n8\n", [7, 8]),
+        ("x\n7\n", [7]),
+        ("Queries\n\nx\n7\n", [7]),
+        ("1 Jan 2023\n1 Jan 2024\n", [2023, 2024]),
+    ],
+)
+def test_a_single_column(read, text, values):
+    assert np.asarray(read(text)).tolist() == [[value] for value in values]
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "NaN", "inf", "#N/A", "#DIV/0!", "####", "1_0", "5%"])
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("x,y\n1,2\n\n{},3\n4,5\n", "row 4, column 'x'"),
+        ("x,y\n{},2\n3,3\n4,5\n", "row 2, column 'x'"),
+        ("x,y\n1,2\n3,3\n4,{}\n", "row 4, column 'y'"),
+        ("{},2\n3,3\n4,5\n", "row 1, column 1"),
+    ],
+)
+def test_a_bad_cell_is_named_and_never_dropped(read, cell, text, place):
+    with pytest.raises(ValueError, match=place):
+        read(text.format(cell)).split()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("x,y\n", "no rows"),
+        ("x,y\nm,kg\n1,2\n", "row 2, column 'x'.*units"),
+        ("x,y\nn/a,n/a\n1,2\n", "row 2, column 'x'"),
+        ("n/a,n/a\n1,2\n3,4\n", "row 1, column 1"),
+        ("x,2020\n1,2\n3,4\n", "none of them a number"),
+        ("x,y\n1,2\n1,5,2\n", "row 3 has 3 cells"),
+        ("a b y\n1 2 3\n4 5\n", "row 3 has 2 cells"),
+        ('x,y\n1,"2\n3,4\n', "row 2.*quotation"),
+        ("x,x,y\n1,2,3\n", "2 columns named 'x'"),
+        ("x,z,y\n1,2,$3\n2,3,$4\n", "row 2, column 'y'"),
+        ("x,z,y\n1,2,\n2,3,\n", "row 2, column 'y'.*empty"),
+        ("id,x,y\na,1,2\nb,2,3\nTotal,3,5\n", "row 4.*summary"),
+        ("x;y\n1;1,234\n2;2,500\n", "could be 1234 or 1.234"),
+        ("x;y\n1;1.234\n2;2.500\n", "could be 1.234 or 1234"),
+        ("x;y\n1,5;1.234\n2;987\n", "could be 1.234 or 1234"),
+        ("t,y\n01/02/2024,1\n03/04/2024,2\n", "row 2.*ambiguous"),
+        ("t,y\n13/02/2024,1\n14/02/2024,1\n02/13/2024,2\n", "row 4.*not a date"),
+        ("t,y\n13/02/24,1\n", "century"),
+        ("t,y\n2023-02-29,1\n", "not a date"),
+        ("x\n1\n2\n", "at least one more"),
+        ("\0\1\2\3", "not text"),
+        ("PK\3\4 cut short", "not a readable .xlsx"),
+    ],
+)
+def test_refusals_name_their_cause(read, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(text).split()
+
+
+def test_what_has_two_readings_is_settled_by_the_file_or_by_the_user(read):
+    assert read("x;y\n1,5;1,234\n")["y"] == 1.234
+    assert read('x,y\n1.5,"1,234"\n')["y"] == 1234
+    assert read("x,y\n1,1.234\n")["y"] == 1.234
+    assert read("x;y\n1;1.234\n2;2,5\n")["y"].tolist() == [1234, 2.5]
+    assert read("x;y\n1;1.234\n", decimal=",")["y"] == 1234
+    assert read("x;y\n1;1.234\n", decimal=".")["y"] == 1.234
+    assert read("t,y\n01/02/2023,1\n", dates="dmy")["t"] == 2023 + 31 / 365
+    assert read("t,y\n01/02/2023,1\n", dates="mdy")["t"] == 2023 + 1 / 365
+
+
+@pytest.mark.parametrize(
+    ("cell", "days"),
+    [
+        ("2024-03-15", 74),
+        ("2024/3/15", 74),
+        ("15/03/2024", 74),
+        ("3/15/2024", 74),
+        ("01.03.2024", 60),
+        ("15 Mar 2024", 74),
+        ("15-Mar-2024", 74),
+        ('"March 15, 2024"', 74),
+        ("2024-03", 60),
+        ("Mar 2024", 60),
+        ("2024-03-15 12:00", 74.5),
+        ("3/15/2024 6:00 PM", 74.75),
+        ("2024-03-15T08:00:00+02:00", 74.25),
+    ],
+)
+def test_dates_become_decimal_years(read, cell, days):
+    assert read(f"t,y\n{cell},1\n")["t"] == pytest.approx(2024 + days / 366, abs=1e-12)
+
+
+def test_rows_past_the_sample_are_read_and_checked(read):
+    text = "x;y\n" + "".join(f"{i};{i}\n" for i in range(1234))
+    assert read(text + "0,5;1\n")["x"].tolist() == [*range(1234), 0.5]
+    with pytest.raises(ValueError, match="row 1236, column 'y'"):
+        read(text + "1\n").split()
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    page = book.create_sheet("Data")
+    for row in [["A title"], [], ["id", "when", "y"], [7, datetime(2023, 2, 1), 1.234], ["# no"]]:
+        page.append(row)
+    page.append(["008", datetime(2024, 1, 1), "2,5"])
+    page["A4"].number_format = "000"
+    other = book.create_sheet("Other")
+    for row in [["x"], [1], ["#DIV/0!"]]:
+        other.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+
+    table = read_table(path, decimal=",")
+    assert table.text("id") == ["007", "008"]
+    assert np.asarray(table[["when", "y"]]).tolist() == [[2023 + 31 / 365, 1.234], [2024, 2.5]]
+    with pytest.raises(ValueError, match=r"row 3, column 'x': '#DIV/0!'"):
+        read_table(path, sheet="other")["x"]
+    with pytest.raises(ValueError, match="no sheet 'Third'"):
+        read_table(path, sheet="Third")
+
+
+def test_a_roster_is_kept_as_text(read):
+    names = ["Zoë van Dijk", "Smith, John", "007", "#12", "NA", "1e3", "<script>"]
+    table = read("Class list\n Student \n# late ones last\n" + "\n".join(names), header="student")
+    assert table.text("student") == names
+    assert table.rows.tolist() == list(range(4, 11))
+    with pytest.raises(ValueError, match="no column 'student'"):
+        read("name\nAna\n", header="student")
+
+
+def test_blank_and_unreadable_answers_are_nan(read):
+    text = 'student;"Ky[0,1]";b\na;1.234;1\nb;1,234\nc;;1\nd;no idea;1\ne;inf;1\nf;−0,5;1\n'
+    answers = read(text, header="student").answers("ky[0,1]")
+    np.testing.assert_array_equal(answers, [1.234, 1.234, np.nan, np.nan, np.nan, -0.5])
+
+
+def test_a_model_matches_a_tables_columns_by_name(read):
+    model = reference.GPR(2.5, 1.5, 0.3)
+    model.learn(*read("a,b,y\n1,3,2\n2,3,4\n3,2,1\n4,2,5\n5,1,3\n").split())
+    assert model.predict(read("b,note,a\n3,hi,6\n")).mean == pytest.approx(2.1827038486)
+
+
+def test_reading_does_not_load_numba(tmp_path):
+    (tmp_path / "t.csv").write_text(CLEAN)
+    code = "import gprlearn, sys; gprlearn.read_table(sys.argv[1]).split(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.csv"], text=True)
+    assert not {"numba", "matplotlib", "openpyxl"} & set(loaded.split())
