@@ -1,0 +1,21 @@
+"""Pictures of models, kernels and tuning.
+
+Each function draws on `ax` and returns it; without one it makes a new figure. A picture of several
+panels takes and returns that many axes. Wherever a model is taken, so is the result of `tune`.
+"""
+
+from .curves import bumps, components, posterior
+from .diagnostics import leave_one_out
+from .matrices import covariance, kernel
+from .surfaces import likelihood, maps
+
+__all__ = [
+    "bumps",
+    "components",
+    "covariance",
+    "kernel",
+    "leave_one_out",
+    "likelihood",
+    "maps",
+    "posterior",
+]

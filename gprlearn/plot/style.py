@@ -1,0 +1,71 @@
+"""The look that all plots share: large type, and Okabe and Ito's colour-blind-safe palette."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
+GREEN, PURPLE, INK = "#009E73", "#CC79A7", "#1A1A1A"
+FONT, SMALL = 13, 11
+Z95 = 1.959963984540054  # 95% of a normal distribution lies within this many stds of its mean
+
+# No two things differ by colour alone.
+MEAN: dict[str, Any] = {"color": BLUE, "linewidth": 2.5, "zorder": 3}
+BAND: dict[str, Any] = {"color": SKY, "alpha": 0.45, "linewidth": 0}
+OUTER_BAND: dict[str, Any] = {"color": SKY, "alpha": 0.18, "linewidth": 0}
+OUTER_EDGE: dict[str, Any] = {"color": BLUE, "linewidth": 1, "linestyle": "--", "alpha": 0.7}
+GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 1.2, "linestyle": ":"}
+
+
+def sample_style(i: int) -> dict[str, Any]:
+    """Return the line style of the ith random draw."""
+    colours, dashes = (VERMILION, GREEN, PURPLE, ORANGE), ("-", (0, (5, 1.5)), (0, (1.5, 1)))
+    return {"color": colours[i % 4], "linestyle": dashes[i % 3], "linewidth": 1.5}
+
+
+def point_style(n: int) -> dict[str, Any]:
+    """Return the style of n training points, which shrink as they crowd."""
+    size = float(np.clip(50 / np.sqrt(n), 2, 8))
+    edge = {"markeredgecolor": "white", "markeredgewidth": 0.8 if size > 5 else 0}
+    return {"linestyle": "", "marker": "o", "markersize": size, "color": INK, "zorder": 4} | edge
+
+
+def one_panel(ax: Axes | None, size: tuple[float, float] = (8.5, 5)) -> Axes:
+    """Return the axes that were given, or those of a new figure."""
+    return panels(ax, (1, 1), size)[0]
+
+
+def panels(ax: Any, shape: tuple[int, int], size: tuple[float, float]) -> Any:
+    """Return a flat array of the axes that were given, or of those of a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(*shape, figsize=size, layout="constrained")[1]
+    axes, count = np.ravel(ax), shape[0] * shape[1]
+    if len(axes) != count:
+        raise ValueError(
+            f"This plot needs {count} axes, but ax holds {len(axes)}. "
+            f"Make them with plt.subplots{shape}, or leave ax out."
+        )
+    return axes
+
+
+def label(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
+    """Label the axes. A dollar sign in a column's name is a dollar sign, not mathematics."""
+    ax.set_xlabel(x, fontsize=FONT, parse_math=False)
+    ax.set_ylabel(y, fontsize=FONT, parse_math=False)
+    ax.set_title(title, fontsize=FONT, parse_math=False, wrap=True)
+    ax.tick_params(labelsize=SMALL)
+
+
+def legend(ax: Axes) -> None:
+    """Add a legend where it hides least."""
+    ax.legend(fontsize=SMALL, framealpha=0.85, edgecolor="0.85", loc="best")
+
+
+def colour_bar(ax: Axes, image: Any, title: str = "", **options: Any) -> None:
+    """Add a colour scale beside the axes."""
+    bar = ax.figure.colorbar(image, ax=ax, **options)
+    bar.set_label(title, fontsize=FONT, parse_math=False)
+    bar.ax.tick_params(labelsize=SMALL)

@@ -1,0 +1,145 @@
+"""Contour maps: over two inputs, and over two hyperparameters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from ..errors import IllConditionedError
+from ..inputs import Array
+from ..model import GPR
+from ..progress import progress
+from . import style
+from .view import Column, Limits, View, as_limits, as_model
+
+_STEPS = 33  # odd, so that the model's own values are in the middle of the grid
+_DROPS = np.array([100, 50, 20, 10, 5, 3, 2, 1, 0.5, 0])  # contours, below the highest likelihood
+STAR: dict[str, Any] = {"marker": "*", "markersize": 20, "color": style.VERMILION, "mec": "white"}
+
+
+def maps(
+    model: Any,
+    ax: Any = None,
+    *,
+    limits: tuple[Limits, Limits] | None = None,
+    columns: tuple[Column, Column] = (0, 1),
+    at: ArrayLike | None = None,
+) -> Any:
+    """Draw the mean and the std over two columns, in two panels, with the training points.
+
+    Any other columns are held at the point `at`, which by default holds each column's median.
+    """
+    view = View(model, list(columns), at)
+    if len(set(view.free)) != 2 or len(columns) != 2:
+        raise ValueError(f"columns is {columns!r}. Give two different ones.")
+    if limits is not None and np.shape(limits) != (2, 2):
+        raise ValueError(f"limits is {limits!r}. Give ((low, high), (low, high)).")
+    spans = [view.span(c, ends) for c, ends in zip(view.free, limits or (None, None), strict=True)]
+    across, up = np.meshgrid(*(np.linspace(*span, 90) for span in spans))
+    prediction = view.predictor.predict(view.points(across, up))
+
+    axes = style.panels(ax, (1, 2), (12.5, 5))
+    for panel, values, name, colours in zip(
+        axes, prediction, ("Mean", "Std"), ("viridis", "cividis"), strict=True
+    ):
+        filled = panel.contourf(across, up, values.reshape(up.shape), levels=14, cmap=colours)
+        style.colour_bar(panel, filled)
+        look = style.point_style(len(view.X)) | {"markeredgewidth": 0.8}
+        panel.plot(*view.X[:, view.free].T, scalex=False, scaley=False, **look)
+        x_name, y_name = (view.names[c] for c in view.free)
+        style.label(panel, x_name, y_name, f"{name} {view.caption}".strip())
+    return axes
+
+
+def likelihood(
+    model: Any, ax: Axes | None = None, *, over: Sequence[str] | Mapping[str, Limits] | None = None
+) -> Axes:
+    """Draw the log marginal likelihood over two hyperparameters, with the others held.
+
+    `over` names the two, like ["len_scale", "noise"], or maps each name to its (low, high). One
+    column's length scale is "len_scale[0]". The model is learned again at 1,089 settings.
+    """
+    model = as_model(model)
+    own = _scalar_values(model)
+    if over is None:
+        over = sorted(own, key=lambda name: ("len_scale" in name, name == "noise"), reverse=True)
+        over = [over[0], "noise"] if "noise" in own and over[0] != "noise" else over[:2]
+    known = {*own, "noise"} if isinstance(over, Mapping) and not np.ndim(model.noise) else {*own}
+    if len(set(over)) != 2 or len(over) != 2 or not known >= set(over):
+        raise ValueError(f"over is {over!r}. Name two of the model's free values: {list(own)}.")
+    across, up = (_log_steps(name, over, own) for name in over)
+    x_name, y_name = over
+    surface = np.array(
+        [
+            [_likelihood_at(model, {x_name: x, y_name: y}) for x in across]
+            for y in progress(up, "Likelihood")
+        ]
+    )
+    if np.isnan(surface).all():
+        raise IllConditionedError("Ky is singular over this whole range. Use more noise.")
+    top = np.nanmax(surface)
+    row, column = np.unravel_index(np.nanargmax(surface), surface.shape)
+
+    ax = style.one_panel(ax, (8, 5.5))
+    ax.set(xscale="log", yscale="log", facecolor="0.85")
+    levels = top - _DROPS
+    colours = colormaps["viridis"](np.linspace(0, 1, len(levels)))
+    filled = ax.contourf(across, up, surface, levels=levels, colors=colours, extend="min")
+    style.colour_bar(ax, filled, "log marginal likelihood", ticks=levels, format="%.1f")
+    best = f"highest: {top:.2f} at ({across[column]:.3g}, {up[row]:.3g})"
+    ax.plot(across[column], up[row], linestyle="", label=best, clip_on=False, **STAR)
+    if x_name in own and y_name in own:
+        here = f"this model: {model.log_marginal_likelihood():.2f}"
+        ring: dict[str, Any] = {
+            "marker": "o",
+            "markersize": 9,
+            "mfc": "white",
+            "mec": style.INK,
+            "linestyle": "",
+        }
+        ax.plot(own[x_name], own[y_name], label=here, scalex=False, scaley=False, **ring)
+    if np.isnan(surface).any():
+        ax.fill([], [], color="0.85", label="Ky is singular")
+    style.label(ax, x_name, y_name)
+    style.legend(ax)
+    return ax
+
+
+def _scalar_values(model: GPR) -> dict[str, float]:
+    """Return each free, positive hyperparameter, with per-column ones as "len_scale[0]"."""
+    values: dict[str, float] = {}
+    for name, value in model.kernel.hyperparameters().items():
+        if np.ndim(value):
+            values |= {f"{name}[{c}]": float(entry) for c, entry in enumerate(np.ravel(value))}
+        else:
+            values[name] = float(value)
+    if not np.ndim(model.noise):
+        values["noise"] = float(model.noise)
+    return {name: value for name, value in values.items() if value > 0}
+
+
+def _log_steps(name: str, over: Any, own: dict[str, float]) -> Array:
+    if not isinstance(over, Mapping):
+        factor = 10 if "len_scale" in name or "period" in name else 100  # a variance is a square
+        return own[name] * np.geomspace(1 / factor, factor, _STEPS)
+    low, high = as_limits(over[name])
+    if low <= 0:
+        raise ValueError(f"{name} starts at {low}, but its axis is logarithmic. Start above 0.")
+    return np.geomspace(low, high, _STEPS)
+
+
+def _likelihood_at(model: GPR, setting: dict[str, float]) -> float:
+    data, noise = model._learned(), setting.pop("noise", model._noise)
+    values: dict[str, Any] = {k: np.array(v) for k, v in model.kernel.hyperparameters().items()}
+    for name, value in setting.items():
+        base, _, index = name.rstrip("]").partition("[")
+        values[base][int(index) if index else ()] = value
+    trial = GPR(kernel=model.kernel.with_values(values), noise=noise, mean=model.mean)
+    try:
+        trial.learn(data.X, data.y, data.noise if data.per_row else None)
+    except IllConditionedError:
+        return np.nan
+    return trial.log_marginal_likelihood()
