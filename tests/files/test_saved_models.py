@@ -1,0 +1,95 @@
+"""What was saved gives the same predictions back, in this release and in every later one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gprlearn import GPR, datasets, kernels, load, reference
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "saved"  # never to be written again
+X, Y = datasets.five_points()
+
+
+@kernels.custom
+def Triangle(x1, x2, theta=1.0, reach=1.0):
+    return theta * max(0.0, 1.0 - abs(x1[0] - x2[0]) / reach)
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (GPR(2.5, [1.5, 1 / 3], 0.3, mean="linear"), (X, Y)),
+        (GPR(kernel=datasets.co2_kernel(), mean=-2), (X, Y, [0.1, 0.2, 0.3, 0.4, 0.5])),
+        (GPR(), (np.vstack([X, X]), np.tile(Y, 2))),
+        (GPR(), (pd.DataFrame(X, columns=[("é", 1), ("b", 2)]), Y)),
+        (GPR(), (pd.DataFrame(X), Y)),
+    ],
+)
+def test_a_round_trip_is_exact(tmp_path, model, data):
+    model.learn(*data).save(tmp_path / "m.json")
+    again = load(tmp_path / "m.json")
+    assert repr(again) == repr(model)
+    assert (again.jitter, again.column_names) == (model.jitter, model.column_names)
+    np.testing.assert_array_equal(again.noise, model.noise)
+    np.testing.assert_array_equal(again.predict(X + 0.3), model.predict(X + 0.3))
+
+
+def test_a_model_that_has_not_learned(tmp_path):
+    GPR(2.5, 1.5, 0.3).save(tmp_path / "m.json")
+    assert load(tmp_path / "m.json").learn(X, Y).predict([6, 3]).mean == pytest.approx(2.1827038486)
+
+
+def test_version_1_still_opens():
+    mean, std = load(FIXTURES / "v1_five_points.json").predict(pd.DataFrame({"b": [3], "a": [6]}))
+    assert (*mean, *std) == pytest.approx((2.1827038486, 1.4623595355))
+
+
+def test_version_1_with_every_kernel_still_opens():
+    kernel = (
+        (kernels.Matern(2, [1, 3], nu=1.5) + kernels.Linear(0.5, columns=[1]))
+        * kernels.Periodic(1, 2, 3, fixed=["period"])
+        + kernels.RationalQuadratic(0.7, 2, 0.4)
+        + kernels.Constant(3)
+        + Triangle(2, 3)
+    )
+    expected = reference.GPR(kernel=kernel, mean="linear").learn(X, Y, [0.1, 0.2, 0.3, 0.4, 0.5])
+    model = load(FIXTURES / "v1_every_kernel.json", kernels=[Triangle])
+    assert model.kernel == kernel
+    np.testing.assert_allclose(model.predict([6, 3]), expected.predict([6, 3]))
+
+
+def test_a_custom_kernel_must_be_passed_and_be_the_same():
+    @kernels.custom
+    def Triangle(x1, x2, theta=1.0, reach=1.0):
+        return theta * max(0.0, 1.0 - abs(x1[0] - x2[0]) / reach**2)
+
+    with pytest.raises(ValueError, match=r"kernels=\[Triangle\]"):
+        load(FIXTURES / "v1_every_kernel.json")
+    with pytest.raises(ValueError, match="other values"):
+        load(FIXTURES / "v1_every_kernel.json", kernels=Triangle)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:100], "damaged"),
+        (lambda data: b"", "damaged"),
+        (lambda data: b"\x80\x04\x95\xff", "not a saved"),
+        (lambda data: b"[1]", "not a saved"),
+        (lambda data: data.replace(b"2.5", b"2.6"), "checksum"),
+        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "newer"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, spoil, cause):
+    (tmp_path / "m.json").write_bytes(spoil((FIXTURES / "v1_five_points.json").read_bytes()))
+    with pytest.raises(ValueError, match=cause):
+        load(tmp_path / "m.json")
+
+
+def test_reformatting_is_not_damage(tmp_path):
+    content = json.loads((FIXTURES / "v1_five_points.json").read_text())
+    (tmp_path / "m.json").write_text(json.dumps(content, indent=2, sort_keys=True), newline="\r\n")
+    assert load(tmp_path / "m.json").theta == 2.5
