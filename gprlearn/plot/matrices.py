@@ -48,7 +48,7 @@ def covariance(model: Any, X: ArrayLike, ax: Axes | None = None) -> Axes:
     else:
         ax.set_yticks(middles, [f"train ({n:,})", f"query ({m:,})"])
     ax.tick_params(length=0, labelsize=style.SMALL)
-    _write_numbers(ax, joint)
+    write_numbers(ax, joint, np.abs(joint).max())
     return ax
 
 
@@ -101,9 +101,10 @@ def _heat_map(ax: Axes, K: Array, **options: Any) -> AxesImage:
     return ax.imshow(K, cmap=colormaps[colours], vmin=bottom, vmax=top, **options)
 
 
-def _write_numbers(ax: Axes, K: Array) -> None:
-    box, top = ax.get_window_extent(), np.abs(K).max()
-    cell_points = min(box.width, box.height) * 72 / ax.figure.dpi / len(K)
+def write_numbers(ax: Axes, K: Array, top: float) -> None:
+    """Write each value in its cell, if they fit. `top` is the value whose colour is darkest."""
+    box = ax.get_window_extent()
+    cell_points = min(box.width / K.shape[1], box.height / len(K)) * 72 / ax.figure.dpi
     if cell_points < 2 * _LEAST_FONT:
         return
     is_plain = 0.1 <= top < 1e5

@@ -1,5 +1,6 @@
 """The look that all plots share: large type, and Okabe and Ito's colour-blind-safe palette."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def label(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Label the axes. A dollar sign in a column's name is a dollar sign, not mathematics."""
     ax.set_xlabel(x, fontsize=FONT, parse_math=False)
     ax.set_ylabel(y, fontsize=FONT, parse_math=False)
-    ax.set_title(title, fontsize=FONT, parse_math=False, wrap=True)
+    ax.set_title(textwrap.fill(title, 56), fontsize=FONT, parse_math=False)
     ax.tick_params(labelsize=SMALL)
 
 
