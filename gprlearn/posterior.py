@@ -106,7 +106,7 @@ class Posterior:
         return by_kernel, float((a * b - M.diagonal()).sum() / 2)
 
     def inverse(self) -> Array:
-        """The lower triangle of Ky⁻¹. Gradients need its entries; no prediction multiplies by it."""
+        """The lower triangle of Ky⁻¹. Gradients need its entries; predictions never do."""
         n = len(self.L)
         require_memory("The inverse of Ky", n, n, "Use fewer rows.", copies=2)
         Ky_inv = np.zeros((n, n))

@@ -17,7 +17,7 @@ def draw(mean: float | Array, cov: Array, size: int, rng: np.random.Generator) -
     require_memory("The sample", size + m, m, "Ask for fewer points or draws.", copies=2)
     A, order = cov.copy(), np.arange(m)
     if not compiled.cholesky(A):
-        with compiled.team(m**3):
+        with compiled.serial_blas():
             A, pivots, rank, _ = dpstrf(cov.T, lower=True, overwrite_a=True)
         A, order = np.ascontiguousarray(A[:, :rank]), np.argsort(pivots)
     # Every seed uses up the same random numbers, whatever the rank turns out to be.

@@ -48,7 +48,7 @@ class Trend:
         return compiled.inner_products(self.basis(X), self.beta[None])[:, 0]
 
     def doubt(self, X: Array, Qv: Array) -> Array:
-        """Return the rows u = R⁻ᵀ h(x) - Qᵀ L⁻¹ k*, m × p. Not knowing β adds u·u' to a covariance."""
+        """Return u = R⁻ᵀ h(x) - Qᵀ L⁻¹ k*, m × p. Not knowing β adds u·u' to a covariance."""
         u = self.basis(X)
         compiled.whiten(self.Rt, u)
         u -= Qv

@@ -1,11 +1,12 @@
+from .cholesky import cholesky
 from .covariance import covariance_matrix, fill_Ky, mirror
 from .gradient import contract
 from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
 from .rows import transposed
-from .threads import team
-from .triangular import back_substitute, cholesky, forward_substitute, inverse_factor, whiten
+from .threads import serial_blas
+from .triangular import back_substitute, forward_substitute, inverse_factor, whiten
 
 __all__ = [
     "add_outer_products",
@@ -22,7 +23,7 @@ __all__ = [
     "orthogonalise",
     "project",
     "remove_projection",
-    "team",
+    "serial_blas",
     "transposed",
     "whiten",
 ]

@@ -1,4 +1,4 @@
-"""SciPy's BLAS and LAPACK, on blocks of row-major matrices, in place.
+"""SciPy's BLAS, on blocks of row-major matrices, in place.
 
 Fortran reads our rows as its columns. So each call below states the transposed equation, and our
 lower triangle is its upper one.
@@ -12,12 +12,10 @@ from .jit import inner
 from .machine import call_fortran
 
 # An address would differ in the next process and spoil the cache; a name is looked up on loading.
-for _module, _names in {"blas": ["dgemm", "dsyrk", "dtrsm"], "lapack": ["dpotrf"]}.items():
-    for _name in _names:
-        _address = get_cython_function_address(f"scipy.linalg.cython_{_module}", _name)
-        add_symbol(f"gprlearn_{_name}", _address)
+for _name in ("dgemm", "dsyrk"):
+    add_symbol(f"gprlearn_{_name}", get_cython_function_address("scipy.linalg.cython_blas", _name))
 
-PLAIN, TRANSPOSED, UPPER, LEFT = (ord(letter) for letter in "NTUL")
+PLAIN, TRANSPOSED, UPPER = (ord(letter) for letter in "NTU")
 
 
 @inner
@@ -43,18 +41,3 @@ def add_square(C: Array, sign: float, A: Array) -> None:
     call_fortran(
         "gprlearn_dsyrk", (UPPER, TRANSPOSED, p, k, sign, A, _stride(A), 1.0, C, _stride(C))
     )
-
-
-@inner
-def solve_rows(L: Array, B: Array) -> None:
-    """Replace each row b of B by L⁻¹ b."""
-    p, k = B.shape
-    call_fortran(
-        "gprlearn_dtrsm", (LEFT, UPPER, TRANSPOSED, PLAIN, k, p, 1.0, L, _stride(L), B, _stride(B))
-    )
-
-
-@inner
-def factorise(A: Array) -> bool:
-    """Replace A's lower triangle by its Cholesky factor; False if A is not positive definite."""
-    return call_fortran("gprlearn_dpotrf", (UPPER, len(A), A, _stride(A), 0)) == 0  # type: ignore

@@ -9,7 +9,7 @@ from .jit import Counter, Entry, Matrix, ReadMatrix, Vector, inner
 from .machine import claim, dense
 from .program import Program, Steps, Terms, as_program
 from .rows import BLOCK, kernel_row, transposed, work_per_value
-from .threads import Loop, team
+from .threads import Loop, workers_for
 
 STRIP = 16  # rows that a thread claims at once; also a whole number of vector registers
 
@@ -20,8 +20,8 @@ def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array
     require_memory("The covariance matrix", *shape, "Use fewer points at a time.")
     program, K = as_program(kernel, A.shape[1]), np.empty(shape)
     Z, is_square = transposed(A if B is None else B), B is None
-    with team(K.size * work_per_value(*program)) as workers:
-        _fill.run(workers, *program, np.ascontiguousarray(A), Z, K, is_square, is_square)
+    workers = workers_for(K.size * work_per_value(*program))
+    _fill.run(workers, *program, np.ascontiguousarray(A), Z, K, is_square, is_square)
     if not kernel.is_stationary and not np.isfinite(K).all():
         raise invalid_kernel(kernel)
     return K
@@ -32,15 +32,15 @@ def fill_Ky(program: Program, X: Array, Z: Array, noise: Array, rows: Array) -> 
 
     Z holds all n points, d × n. X and `noise` are those of the rows to fill, which may be all.
     """
-    with team(rows.size * work_per_value(*program) / 2) as workers:
-        _fill.run(workers, *program, np.ascontiguousarray(X), Z, rows, True, False)
+    workers = workers_for(rows.size * work_per_value(*program) / 2)
+    _fill.run(workers, *program, np.ascontiguousarray(X), Z, rows, True, False)
     return _add_noise.compiled(rows, noise)  # type: ignore[no-any-return]
 
 
 def mirror(K: Array) -> None:
     """Copy K's lower triangle into its upper one."""
-    with team(20 * K.size) as workers:
-        _mirror.run(workers, K)
+    workers = workers_for(20 * K.size)
+    _mirror.run(workers, K)
 
 
 @Loop

@@ -12,17 +12,15 @@ import numpy as np
 from .jit import inlined
 from .machine import from_bits, to_bits
 
-# ln 2 in two pieces. The first has 32 significant bits, so that its whole multiples are exact.
-LN2_HEAD = math.floor(math.log(2) * 2**32) / 2**32
-LN2_TAIL = 1.9082149292705877e-10
+LOG2_E = 1 / math.log(2)
 # From 2⁵² up, a float's last bit is worth 1, so its low bits can be read as an integer.
 SHIFT = 2.0**52
 BIAS = 1023  # a float's 11 exponent bits hold its power of two plus this
 SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
-# Taylor coefficients in x², highest power first.
-COSH = tuple(1 / math.factorial(2 * k) for k in reversed(range(7)))
-SINH = tuple(1 / math.factorial(2 * k + 1) for k in reversed(range(6)))
+# Taylor coefficients, highest power first.
+EXP2 = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(13)))
+EXP2_EVEN, EXP2_ODD = EXP2[::2], EXP2[1::2]
 ATANH = tuple(1 / (2 * k + 1) for k in reversed(range(10)))
 SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
 
@@ -37,14 +35,14 @@ def _series(x2: float, coefficients: tuple[float, ...]) -> float:
 
 
 @inlined
-def exp(x: float) -> float:
-    """eˣ for x ≤ 0, as 2ᵏ eʳ with |r| ≤ ½ ln 2. What is under e⁻⁷⁰⁸ = 3e-308 becomes 0."""
-    k = np.rint(x * (1 / math.log(2)))
-    r = (x - k * LN2_HEAD) - k * LN2_TAIL
-    # eʳ = cosh r + sinh r: the processor sums the two short series side by side.
-    exp_r = _series(r * r, COSH) + r * _series(r * r, SINH)
+def exp2(t: float) -> float:
+    """2ᵗ for t ≤ 0, as 2ᵏ 2ᶠ with |f| ≤ ½. What is under 2⁻¹⁰²² = 2e-308 becomes 0."""
+    k = np.rint(t)
+    f = t - k
+    # The processor sums the even and the odd powers side by side.
+    two_to_f = _series(f * f, EXP2_EVEN) + f * _series(f * f, EXP2_ODD)
     two_to_k = from_bits(to_bits(k + (SHIFT + BIAS)) << 52)
-    return 0.0 if x < -708.0 else exp_r * two_to_k
+    return 0.0 if t < 1 - BIAS else two_to_f * two_to_k
 
 
 @inlined

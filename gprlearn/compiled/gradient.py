@@ -19,7 +19,7 @@ from .jit import Counter, Matrix, ReadMatrix, Vector, inlined, inner, summing
 from .machine import claim, dense
 from .program import Steps, Terms, as_program
 from .rows import BLOCK, HUGE, custom_row, dot, kernel_row, matern_terms, unpack, work_per_value
-from .threads import Loop, team
+from .threads import Loop, workers_for
 
 STEP_SIZE = 1e-5  # in log value, for a custom kernel's central differences: about ∛ε
 
@@ -32,8 +32,8 @@ def contract(kernel: Kernel, X: Array, Z: Array, a: Array, b: Array, M: Array) -
     steps, terms = as_program(kernel, X.shape[1])
     # Each strip keeps its own sums, so the result does not depend on which thread took it.
     sums = np.zeros((-(-len(X) // STRIP), 2 * len(steps) + len(terms)))
-    with team(M.size * work_per_value(steps, terms)) as workers:
-        _contract.run(workers, steps, terms, X, Z, a, b, M, sums)
+    workers = workers_for(M.size * work_per_value(steps, terms))
+    _contract.run(workers, steps, terms, X, Z, a, b, M, sums)
     total = sums.sum(axis=0)
     by_theta, by_shape = total[: 2 * len(steps)].reshape(2, -1).tolist()
     by_term = total[2 * len(steps) :]

@@ -29,6 +29,7 @@ _INNER = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrappe
 
 Decorator = Callable[[Callable[..., Any]], Any]
 inner: Decorator = njit(**_INNER)
+allocating: Decorator = njit(**_INNER | {"_nrt": True})
 # A loop can only use vector instructions if the functions that it calls are inlined.
 inlined: Decorator = njit(**_INNER, forceinline=True)
 # A sum can only use them if its terms may be added in any order.

@@ -3,12 +3,16 @@
 Each is an `intrinsic`: it returns a type signature, and a function that writes LLVM code.
 """
 
+import ctypes
+import sys
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+# Callers see these functions without their first argument, which no type checker can follow.
+intrinsic: Any = extending.intrinsic
 
 
 def _bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -58,11 +62,61 @@ def claim(typing: Any, counter: Any, tile: Any) -> Any:
 
 
 @intrinsic
+def publish(typing: Any, cell: Any, value: Any) -> Any:
+    """Set cell[0], such that a thread that `observe`s it also sees all that was written before."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = context.make_array(cell)(context, builder, arguments[0]).data
+        builder.store_atomic(arguments[1], pointer, "release", 8)
+
+    return types.void(cell, types.int64), write
+
+
+@intrinsic
+def observe(typing: Any, cell: Any) -> Any:
+    """Return cell[0] as it is now, whichever thread published it."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = context.make_array(cell)(context, builder, arguments[0]).data
+        return builder.load_atomic(pointer, "acquire", 8)
+
+    return types.int64(cell), write
+
+
+# A thread that waits for another offers it the core, in case they share one.
+_yield = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+binding.add_symbol("gprlearn_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
+give_way: Any = types.ExternalFunction("gprlearn_give_way", types.int32())
+
+
+@intrinsic
+def interleave(typing: Any) -> Any:
+    """Ask that the loops above, in this function, work on four vectors at a time.
+
+    Each step of a polynomial waits for the last. Four independent ones fill those waits and halve
+    the time, but the compiler will not try that unasked when a loop has many constants.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        module, seen = builder.module, set()
+        hint = module.add_metadata(["llvm.loop.interleave.count", cgutils.int32_t(4)])
+        for block in builder.function.blocks:
+            seen.add(block)
+            jump = block.terminator
+            if isinstance(jump, ir.Branch) and jump.operands[0] in seen and "." not in jump.operands[0].name:
+                loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+                loop.operands = (loop, hint)  # LLVM names a loop by a node that refers to itself
+                jump.set_metadata("llvm.loop", loop)
+
+    return types.void(), write
+
+
+@intrinsic
 def call_fortran(typing: Any, address: Any, values: Any) -> Any:
     """Call the routine at `address` with a pointer to each value, as Fortran expects.
 
     An array is passed as its first entry, a one-letter option as its `ord`, and an integer in 32
-    bits. Returns the last value after the call, which is where LAPACK reports failure.
+    bits.
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -81,8 +135,7 @@ def call_fortran(typing: Any, address: Any, values: Any) -> Any:
         else:
             target = builder.inttoptr(arguments[0], routine.as_pointer())
         builder.call(target, pointers)
-        return builder.load(builder.bitcast(pointers[-1], ir.IntType(32).as_pointer()))
 
     if isinstance(address, types.StringLiteral | types.Integer):
-        return types.int32(address, values), write
+        return types.void(address, values), write
     return None  # Numba then asks again, with the name as a literal

@@ -9,10 +9,8 @@ from .jit import Counter, Matrix, ReadMatrix, inner
 from .machine import claim, dense
 from .program import Program, Steps, Terms
 from .rows import BLOCK, dot, kernel_row, work_per_value
-from .threads import TALLEST, Loop, team, tile_height
-from .triangular import whiten_tile
-
-TILE_ENTRIES = 2**24  # all the threads' tiles together stay within 134 MB
+from .threads import Loop, workers_for
+from .triangular import LEAF, blas_for, new_panel, whiten_tile, whitening_height
 
 
 def project(
@@ -25,24 +23,13 @@ def project(
     """
     m, n = len(X), Z.shape[1]
     out = np.empty((len(W) + (L is not None), m))
-    with team(m * n * (work_per_value(*program) + (0 if L is None else n))) as workers:
-        if L is None:
-            height = 8 * (1 + BLOCK // n)
-        else:
-            height = tile_height(
-                m, workers, min(TALLEST, 64 + n // 2, 8 + TILE_ENTRIES // (n * workers))
-            )
-        _project.run(
-            workers,
-            *program,
-            Z,
-            W,
-            offset,
-            W if L is None else L,
-            np.ascontiguousarray(X),
-            min(height, m),
-            out,
-        )
+    X = np.ascontiguousarray(X)
+    workers = workers_for(m * n * (work_per_value(*program) + (0 if L is None else n)))
+    if L is None:  # W stands in for it, unread
+        _project.run(workers, *program, Z, W, offset, W, X, 8 * (1 + BLOCK // n), out)
+    else:
+        with blas_for(L, m):
+            _project.run(workers, *program, Z, W, offset, L, X, whitening_height(n, m, workers), out)
     return out
 
 
@@ -60,12 +47,13 @@ def _project(
     out: Matrix,
 ) -> None:
     scratch = np.empty((2, len(steps), BLOCK))
-    tile = np.empty((height, Z.shape[1]))  # row q is k* for one query
+    tile = np.empty((min(height, len(X)) if len(out) > len(W) else 1, Z.shape[1]))  # rows are k*
+    panel = new_panel(min(len(L), LEAF))
     for top in range(0, len(X), height):
         if not claim(counter, top):
             continue
         queries, results = X[top : top + height], out[:, top : top + height]
-        _project_tile(steps, terms, Z, W, L, queries, results, tile[: len(queries), :], scratch)
+        _project_tile(steps, terms, Z, W, L, queries, results, tile[: len(queries), :], scratch, panel)
         for q in range(len(queries)):
             results[0, q] += offset
 
@@ -81,6 +69,7 @@ def _project_tile(
     out: Array,
     tile: Array,
     scratch: Array,
+    panel: Array,
 ) -> None:
     n, wants_variance = Z.shape[1], len(out) > len(W)
     for start in range(0, n, BLOCK):
@@ -92,7 +81,7 @@ def _project_tile(
     if not wants_variance:
         return
 
-    whiten_tile(L, tile)
+    whiten_tile(L, tile, panel)
     prior, varies = scratch[0, -1, :1], False
     for s in range(len(steps)):
         varies |= steps[s].operation == op.LINEAR or steps[s].operation == op.CUSTOM

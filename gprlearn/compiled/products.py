@@ -12,7 +12,7 @@ from . import blas
 from .jit import Counter, Entry, Matrix
 from .machine import claim, dense
 from .rows import dot
-from .threads import Loop, strip_height, team, tile_height
+from .threads import Loop, serial_blas, strip_height, tile_height, workers_for
 
 
 def inner_products(A: Array, B: Array) -> Array:
@@ -24,14 +24,16 @@ def inner_products(A: Array, B: Array) -> Array:
 
 def add_inner_products(C: Array, sign: float, A: Array, B: Array) -> None:
     """C += sign * A Bᵀ."""
-    with team(2 * C.size * A.shape[1]) as workers:
+    workers = workers_for(2 * C.size * A.shape[1])
+    with serial_blas():
         _add_inner_products.run(workers, C, sign, A, B, tile_height(len(C), workers))
 
 
 def add_outer_products(C: Array, sign: float, A: Array, upper: bool = False) -> None:
     """C += sign * A Aᵀ, in the lower triangle. `upper` says that A is upper triangular."""
-    with team(C.size * A.shape[1] / (3 if upper else 1)) as workers:
-        add_squares.run(workers, C, sign, A, strip_height(len(C), workers), upper)
+    workers = workers_for(C.size * A.shape[1] / (3 if upper else 1))
+    with serial_blas():
+        _add_outer_products.run(workers, C, sign, A, strip_height(len(C), workers), upper)
 
 
 def remove_projection(W: Array, Q: Array) -> None:
@@ -59,10 +61,9 @@ def _add_inner_products(
 
 
 @Loop
-def add_squares(
+def _add_outer_products(
     counter: Counter, C: Matrix, sign: float, A: Matrix, height: int, upper: bool
 ) -> None:
-    """The loop behind `add_outer_products`."""
     # The wide strips at the bottom go first, so that the threads finish together.
     for bottom in range(len(C), 0, -height):
         if claim(counter, len(C) - bottom):

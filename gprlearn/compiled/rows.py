@@ -11,9 +11,9 @@ import numpy as np
 
 from ..inputs import Array
 from . import program as op
-from .elementary import exp, log1p, phase, sin_pi
+from .elementary import LOG2_E, exp2, log1p, phase, sin_pi
 from .jit import inlined, inner, summing
-from .machine import call_fortran, dense
+from .machine import call_fortran, dense, interleave
 from .program import Steps, Terms
 
 BLOCK = 512  # points at a time: few enough that a step's row is still in the fastest cache
@@ -64,18 +64,17 @@ def _profile(step: Any, r2: Array, k: Array) -> None:
     theta = step.theta
     if step.operation == op.RBF or step.operation == op.PERIODIC:
         for j in range(len(k)):
-            k[j] = theta * exp(-0.5 * r2[j])
+            k[j] = theta * exp2(-0.5 * LOG2_E * r2[j])
     elif step.operation == op.RATIONAL:
         alpha = step.shape
         for j in range(len(k)):
-            k[j] = log1p(min(r2[j] * (0.5 / alpha), HUGE))
-        for j in range(len(k)):  # two short loops keep more work in flight than one long one
-            k[j] = theta * exp(-alpha * k[j])
+            k[j] = theta * exp2(-alpha * LOG2_E * log1p(min(r2[j] * (0.5 / alpha), HUGE)))
     else:
         two_nu, a, b = matern_terms(step.operation)
         for j in range(len(k)):
             s = math.sqrt(two_nu * min(r2[j], HUGE))
-            k[j] = theta * ((1.0 + s * (a + b * s)) * exp(-s))
+            k[j] = theta * ((1.0 + s * (a + b * s)) * exp2(-LOG2_E * s))
+    interleave()
 
 
 @inlined
@@ -119,6 +118,7 @@ def _add_chords(period: float, terms: Terms, x: Array, Z: Array, r2: Array) -> N
         for j in range(len(r2)):
             chord = sin_pi(phase(x0 - z0[j], period)) * (2.0 * s0)
             r2[j] += chord * chord
+    interleave()
 
 
 @inlined

@@ -8,6 +8,8 @@ meanwhile, since two pools that want the same cores stall each other.
 import multiprocessing
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from types import FunctionType
 from typing import Any
@@ -19,11 +21,11 @@ from threadpoolctl import ThreadpoolController
 
 from . import blas  # noqa: F401 (it must be loaded before its threads can be found)
 from .jit import Entry
+from .lanes import WIDTH
 
 # Work is counted in floating-point operations of a matrix product.
 PARALLEL_WORK = 4e6  # about 0.1 ms: less than this does not repay waking a thread
-TINY_WORK = 1e4  # BLAS starts no threads of its own for so little
-TALLEST = 512  # rows in a tile: enough for a matrix product to run at full speed
+TALLEST = 480  # rows in a tile: enough for a matrix product to run at full speed
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it
 _limit = threading.Lock()
@@ -35,53 +37,38 @@ _forked = (
 )
 
 
-class team:
-    """`with team(work) as workers:` lends that many threads, each with a single-threaded BLAS."""
-
-    def __init__(self, work: float) -> None:
-        self.work = work
-
-    def __enter__(self) -> int:
-        if self.work >= TINY_WORK:
-            _hold_blas()
-        self.has_pool = self.work >= PARALLEL_WORK and not _forked and _pool.acquire(blocking=False)
-        if not self.has_pool:
-            return 1
-        try:
-            _start_pool()
-            return int(numba.get_num_threads())
-        except BaseException:
-            self.__exit__()
-            raise
-
-    def __exit__(self, *exception: object) -> None:
-        if self.has_pool:
-            _pool.release()
-        if self.work >= TINY_WORK:
-            _release_blas()
+def workers_for(work: float) -> int:
+    """Return the number of threads that a job of this size should be shared among."""
+    if work < PARALLEL_WORK or _forked:
+        return 1
+    _start_pool()
+    return int(numba.get_num_threads())
 
 
 def tile_height(rows: int, workers: int, tallest: int = TALLEST) -> int:
     """Return a height that cuts `rows` into equal tiles, the same number for each worker."""
     tiles = workers * -(-rows // (workers * tallest))
-    return 8 * -(-rows // (8 * tiles))
+    return WIDTH * -(-rows // (WIDTH * tiles))
 
 
 def strip_height(rows: int, workers: int) -> int:
     """Return a height for the strips of a triangle. They differ in size, so cut several each."""
-    return min(TALLEST, max(32, 8 * -(-rows // (32 * workers))))
+    return min(TALLEST, WIDTH * max(2, -(-rows // (4 * WIDTH * workers))))
 
 
 class Loop(Entry):
     """A serial function `work(counter, ...)` that can be run on several threads at once."""
 
     def run(self, workers: int, *arguments: Any) -> None:
-        """Run it on `workers` threads, which a `team` has lent."""
+        """Run it on `workers` threads, or on this one alone if another job has the pool."""
         counter = np.zeros(1, np.int64)
-        if workers == 1:
+        if workers == 1 or not _pool.acquire(blocking=False):
             self.compiled(counter, *arguments)
-        else:
+            return
+        try:
             self.driver.compiled(workers, (counter, *arguments))
+        finally:
+            _pool.release()
 
     @cached_property
     def driver(self) -> Entry:
@@ -122,23 +109,27 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
-def _hold_blas() -> None:
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. The last caller to leave restores what the first one found."""
     global _blas_users
     with _limit:
         if _blas_users == 0:
             _blas_threads[:] = [library.get_num_threads() for library in _blas_libraries()]
-            for library in _blas_libraries():
-                library.set_num_threads(1)
+            _set_blas_threads([1] * len(_blas_threads))
         _blas_users += 1
+    try:
+        yield
+    finally:
+        with _limit:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _set_blas_threads(_blas_threads)
 
 
-def _release_blas() -> None:
-    global _blas_users
-    with _limit:
-        _blas_users -= 1
-        if _blas_users == 0:  # the last one out restores what the first one found
-            for library, threads in zip(_blas_libraries(), _blas_threads, strict=True):
-                library.set_num_threads(threads)
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas_libraries(), counts, strict=True):
+        library.set_num_threads(count)
 
 
 def _after_fork() -> None:
@@ -146,8 +137,8 @@ def _after_fork() -> None:
     global _forked, _limit, _blas_users
     _forked, _limit = True, threading.Lock()
     if _blas_users:
-        _blas_users = 1
-        _release_blas()
+        _blas_users = 0
+        _set_blas_threads(_blas_threads)
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,0 +1,1 @@
+"""Benchmarks. They are commands, not tests: see docs/performance.md."""
