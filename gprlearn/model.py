@@ -150,6 +150,11 @@ class GPR(BaseGPR):
             self._condition(self._learned())
         return self._posterior  # type: ignore[return-value]
 
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))  # a posterior never changes, so the two can share it
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         # The factor is n² numbers that the data determine: it is rebuilt on first use.
         return vars(self) | {"_posterior": None}

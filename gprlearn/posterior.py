@@ -93,39 +93,38 @@ class Posterior:
     def lml_gradient(self) -> tuple[dict[str, Value], float]:
         """∂ log p(y) = ½ Σ_ij (w wᵀ - Ky⁻¹)[i, j] ∂Ky[i, j], where w is the weights.
 
+        Returns that for the log of each free kernel value, and then for the noise itself.
         An estimated mean adds no term: the likelihood is already at its maximum over β.
         """
-        return self.contract(self.weights, self.weights, self.inverse())
+        w, Ky_inv = self.weights, self.inverse()
+        return self.contract(w, w, Ky_inv), float((w * w - Ky_inv.diagonal()).sum() / 2)
 
-    def contract(self, a: Array, b: Array, M: Array) -> tuple[dict[str, Value], float]:
-        """Return ½ Σ_ij (a bᵀ - M)[i, j] ∂Ky[i, j], for a symmetric M given by its lower triangle.
-
-        First with respect to the log of each free kernel value, then to the noise itself.
-        """
-        by_kernel = compiled.contract(self.kernel, self.data.X, self.Z, a, b, M)
-        return by_kernel, float((a * b - M.diagonal()).sum() / 2)
+    def contract(self, a: Array, b: Array, M: Array) -> dict[str, Value]:
+        """½ Σ_ij (a bᵀ - M)[i, j] ∂K[i, j] / ∂ log value, for a symmetric M's lower triangle."""
+        return compiled.contract(self.kernel, self.data.X, self.Z, a, b, M)
 
     def inverse(self) -> Array:
         """The lower triangle of Ky⁻¹. Gradients need its entries; predictions never do."""
         n = len(self.L)
-        require_memory("The inverse of Ky", n, n, "Use fewer rows.", copies=2)
-        Ky_inv = np.zeros((n, n))
-        compiled.add_outer_products(Ky_inv, 1.0, compiled.inverse_factor(self.L), upper=True)
-        return Ky_inv
+        require_memory("The inverse of Ky", n, n, "Use fewer rows.")
+        return compiled.inverse(self.L)
 
     def leave_one_out(self) -> Prediction:
-        """mean[i] = y[i] - weights[i] / P[i, i] and variance[i] = 1 / P[i, i].
+        """mean[i] = y[i] - weights[i] / P[i, i], and variance[i] = 1 / P[i, i]."""
+        W = self.precision_root()
+        precision = np.einsum("ij,ij->i", W, W)
+        return Prediction(self.data.y - self.weights / precision, precision**-0.5)
 
-        P is Ky⁻¹, less G Gᵀ with G = L⁻ᵀ Q if the mean is estimated again without each row.
-        """
+    def precision_root(self) -> Array:
+        """W with W Wᵀ = P, where P is Ky⁻¹, or L⁻ᵀ (I - Q Qᵀ) L⁻¹ if the mean is estimated."""
         n = len(self.L)
         require_memory("The inverse of Ky", n, n, "Use fewer rows.")
         W = compiled.inverse_factor(self.L)
-        if self.trend is not None:
-            # P = W (I - Q Qᵀ) Wᵀ. Projecting before squaring avoids a difference of large numbers.
+        if (
+            self.trend is not None
+        ):  # projecting before squaring avoids a difference of large numbers
             compiled.remove_projection(W, self.trend.Q)
-        precision = np.einsum("ij,ij->i", W, W)
-        return Prediction(self.data.y - self.weights / precision, precision**-0.5)
+        return W
 
     @cached_property
     def _weights_and_trend(self) -> Array:

@@ -16,6 +16,13 @@ ALLOWED_MISS = 1e-5
 ALLOWED_NEGATIVE = 1e-6
 
 
+def allowed_miss(y: Array, residuals: Array) -> float:
+    """Return how far jitter may pull the curve off a noise-free target."""
+    # A trend that was estimated from conflicting rows can be wild; it must not widen the scale.
+    scale = min(np.ptp(residuals), np.ptp(y)) or np.abs(residuals).max()
+    return float(max(ALLOWED_MISS * scale, 1e-14 * np.abs(y).max()))  # y's rounding is no miss
+
+
 def check_targets_are_met(
     X: Array, y: Array, residuals: Array, weights: Array, noise: Array, jitter: float
 ) -> None:
@@ -26,9 +33,7 @@ def check_targets_are_met(
     """
     exact = noise < jitter  # rows with real noise are meant to be missed
     misses = np.where(exact, (noise + jitter) * np.abs(weights), 0.0)
-    # A trend that was estimated from conflicting rows can be wild; it must not widen the scale.
-    scale = min(np.ptp(residuals), np.ptp(y)) or np.abs(residuals).max()
-    allowed = max(ALLOWED_MISS * scale, 1e-14 * np.abs(y).max())  # y's own rounding is no miss
+    allowed = allowed_miss(y, residuals)
     if misses.max() <= allowed:
         return
 

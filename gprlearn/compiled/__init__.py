@@ -5,8 +5,8 @@ from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
 from .rows import transposed
-from .threads import serial_blas
-from .triangular import back_substitute, forward_substitute, inverse_factor, whiten
+from .threads import serial_blas, workers_for
+from .triangular import back_substitute, forward_substitute, inverse, inverse_factor, whiten
 
 __all__ = [
     "add_outer_products",
@@ -18,6 +18,7 @@ __all__ = [
     "fill_Ky",
     "forward_substitute",
     "inner_products",
+    "inverse",
     "inverse_factor",
     "mirror",
     "orthogonalise",
@@ -26,4 +27,5 @@ __all__ = [
     "serial_blas",
     "transposed",
     "whiten",
+    "workers_for",
 ]

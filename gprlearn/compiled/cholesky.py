@@ -14,12 +14,12 @@ from .jit import Counter, Matrix, inner
 from .lanes import WIDTH
 from .machine import claim, give_way, observe, publish
 from .products import add_outer_products
-from .substitution import copy_out, forward_lanes, subtract_known
+from .substitution import copy_out, forward_lanes, new_panel, subtract_lanes
 from .threads import Loop, workers_for
-from .triangular import new_panel, whiten
+from .triangular import whiten
 
-WHOLE = 1500  # up to this size, the rows above stay in the cache
-BLOCK = 384  # past it, finish this many columns at a time and let BLAS update the rest
+WHOLE = 1600  # up to this size, the rows above stay in the cache
+BLOCK = 288  # past it, finish this many columns at a time and let BLAS update the rest
 
 
 def cholesky(A: Array, known: int = 0) -> bool:
@@ -57,7 +57,7 @@ def _factorise(counter: Counter, A: Matrix, state: Counter) -> None:
             forward_lanes(L, rows, panel, done, ready)
             copy_out(panel, rows, done, ready)
             done = ready
-        subtract_known(L, rows, panel, top)
+        subtract_lanes(rows, rows[:, top:], panel, top, panel[top:])
         if not _factorise_corner(panel[top:bottom], A[top:bottom, top:bottom]):
             publish(state[1:], 1)
         publish(state, bottom)

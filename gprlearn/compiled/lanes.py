@@ -63,14 +63,19 @@ def column(typing: Any, B: Any, i: Any) -> Any:
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block = context.make_array(B)(context, builder, arguments[0])
-        rows, stride = builder.extract_value(block.shape, 0), builder.extract_value(block.strides, 0)
+        rows, stride = (
+            builder.extract_value(block.shape, 0),
+            builder.extract_value(block.strides, 0),
+        )
         top, last = builder.gep(block.data, [arguments[1]]), builder.sub(rows, rows.type(1))
         registers = [_REGISTER(ir.Undefined)] * _LANES.count
         for q in range(WIDTH):
             row = builder.select(builder.icmp_signed("<", last, rows.type(q)), last, rows.type(q))
             entry = builder.gep(top, [builder.mul(row, builder.ashr(stride, stride.type(3)))])
             r, lane = divmod(q, _REGISTER.count)
-            registers[r] = builder.insert_element(registers[r], builder.load(entry), cgutils.int32_t(lane))
+            registers[r] = builder.insert_element(
+                registers[r], builder.load(entry), cgutils.int32_t(lane)
+            )
         return cgutils.pack_array(builder, registers)
 
     return Lanes()(B, types.int64), write

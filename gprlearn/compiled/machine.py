@@ -84,7 +84,11 @@ def observe(typing: Any, cell: Any) -> Any:
 
 
 # A thread that waits for another offers it the core, in case they share one.
-_yield = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+_yield = (
+    ctypes.windll.kernel32.SwitchToThread
+    if sys.platform == "win32"
+    else ctypes.CDLL(None).sched_yield
+)
 binding.add_symbol("gprlearn_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
 give_way: Any = types.ExternalFunction("gprlearn_give_way", types.int32())
 
@@ -103,7 +107,11 @@ def interleave(typing: Any) -> Any:
         for block in builder.function.blocks:
             seen.add(block)
             jump = block.terminator
-            if isinstance(jump, ir.Branch) and jump.operands[0] in seen and "." not in jump.operands[0].name:
+            if (
+                isinstance(jump, ir.Branch)
+                and jump.operands[0] in seen
+                and "." not in jump.operands[0].name
+            ):
                 loop = ir.MDValue(module, [], name=str(len(module.metadata)))
                 loop.operands = (loop, hint)  # LLVM names a loop by a node that refers to itself
                 jump.set_metadata("llvm.loop", loop)

@@ -9,8 +9,9 @@ from .jit import Counter, Matrix, ReadMatrix, inner
 from .machine import claim, dense
 from .program import Program, Steps, Terms
 from .rows import BLOCK, dot, kernel_row, work_per_value
+from .substitution import LEAF, new_panel
 from .threads import Loop, workers_for
-from .triangular import LEAF, blas_for, new_panel, whiten_tile, whitening_height
+from .triangular import blas_for, whiten_tile, whitening_height
 
 
 def project(
@@ -29,7 +30,9 @@ def project(
         _project.run(workers, *program, Z, W, offset, W, X, 8 * (1 + BLOCK // n), out)
     else:
         with blas_for(L, m):
-            _project.run(workers, *program, Z, W, offset, L, X, whitening_height(n, m, workers), out)
+            _project.run(
+                workers, *program, Z, W, offset, L, X, whitening_height(n, m, workers), out
+            )
     return out
 
 
@@ -53,7 +56,9 @@ def _project(
         if not claim(counter, top):
             continue
         queries, results = X[top : top + height], out[:, top : top + height]
-        _project_tile(steps, terms, Z, W, L, queries, results, tile[: len(queries), :], scratch, panel)
+        _project_tile(
+            steps, terms, Z, W, L, queries, results, tile[: len(queries), :], scratch, panel
+        )
         for q in range(len(queries)):
             results[0, q] += offset
 

@@ -10,8 +10,10 @@ import numpy as np
 from ..inputs import Array
 from . import blas
 from .jit import Counter, Entry, Matrix
+from .lanes import WIDTH, column, store
 from .machine import claim, dense
 from .rows import dot
+from .substitution import LEAF, copy_out, new_panel, subtract_lanes
 from .threads import Loop, serial_blas, strip_height, tile_height, workers_for
 
 
@@ -32,6 +34,9 @@ def add_inner_products(C: Array, sign: float, A: Array, B: Array) -> None:
 def add_outer_products(C: Array, sign: float, A: Array, upper: bool = False) -> None:
     """C += sign * A Aᵀ, in the lower triangle. `upper` says that A is upper triangular."""
     workers = workers_for(C.size * A.shape[1] / (3 if upper else 1))
+    if A.size <= LEAF**2:
+        _add_outer_products_in_lanes.run(workers, C, sign, A, upper)
+        return
     with serial_blas():
         _add_outer_products.run(workers, C, sign, A, strip_height(len(C), workers), upper)
 
@@ -71,6 +76,21 @@ def _add_outer_products(
             skip = top if upper else 0
             blas.add_product(C[top:bottom, :top], sign, A[top:bottom, skip:], A[:top, skip:])
             blas.add_square(C[top:bottom, top:bottom], sign, A[top:bottom, skip:])
+
+
+@Loop
+def _add_outer_products_in_lanes(
+    counter: Counter, C: Matrix, sign: float, A: Matrix, upper: bool
+) -> None:
+    panel, out = new_panel(A.shape[1]), new_panel(len(C))
+    for top in range(0, len(C), WIDTH):
+        if claim(counter, top):
+            bottom = min(top + WIDTH, len(C))
+            above, rows = A[:bottom, top if upper else 0 :], C[top:bottom]
+            for k in range(above.shape[1]):
+                store(panel, k, -sign, column(above[top:], k))
+            subtract_lanes(above, rows, panel, above.shape[1], out)
+            copy_out(out, rows, np.int64(0), bottom)
 
 
 @Entry

@@ -2,15 +2,21 @@
 
     L z = b:   z[i] = (b[i] - Σ_{k<i} L[i, k] z[k]) / L[i, i]
 
-Every loop here takes four rows of L at a time, so that each z[k] that it fetches is used four times.
+Each loop takes four rows of L at a time, so that every z[k] that it fetches is used four times.
 """
 
 from typing import Any
 
+import numpy as np
+
 from ..inputs import Array
-from .jit import inlined, inner, summing
-from .lanes import column, less, load, store
+from .jit import allocating, inlined, inner, summing
+from .lanes import WIDTH, column, less, load, store
 from .machine import dense
+
+# These loops run at the speed of a matrix product while their part of L stays in the cache.
+# A larger L is cut into leaves of this size, and BLAS multiplies by the blocks between them.
+LEAF = 1008
 
 
 @summing
@@ -48,6 +54,12 @@ def back(L: Array, w: Array) -> None:
                 w[k] = w[k] - La[k] * a - Lb[k] * b - Lc[k] * c - Ld[k] * d
 
 
+@allocating
+def new_panel(n: int) -> Array:
+    """Return room for WIDTH vectors of length n, side by side, and for a last group of four."""
+    return np.empty((n + 3, WIDTH))
+
+
 @inner
 def forward_lanes(L: Array, B: Array, panel: Array, start: int, stop: int) -> None:
     """Solve L z = b for up to WIDTH rows b of B at once: panel[i, q] becomes z[i] of row q.
@@ -67,17 +79,14 @@ def forward_lanes(L: Array, B: Array, panel: Array, start: int, stop: int) -> No
 
 
 @inner
-def subtract_known(L: Array, B: Array, panel: Array, known: int) -> None:
-    """panel[i, q] = B[q, i] - Σ_{k<known} L[i, k] panel[k, q], for L's rows from `known` on.
-
-    The panel needs three rows to spare.
-    """
-    for i in range(known, len(L), 4):
-        _, _, _, _, a, b, c, d = _remainders(L, B, panel, i, known)
-        store(panel, i, 1.0, a)
-        store(panel, i + 1, 1.0, b)
-        store(panel, i + 2, 1.0, c)
-        store(panel, i + 3, 1.0, d)
+def subtract_lanes(A: Array, B: Array, panel: Array, known: int, out: Array) -> None:
+    """out[i, q] = B[q, i] - Σ_{k<known} A[i, k] panel[k, q], for each row i of A."""
+    for i in range(0, len(A), 4):
+        _, _, _, _, a, b, c, d = _remainders(A, B, panel, i, known)
+        store(out, i, 1.0, a)
+        store(out, i + 1, 1.0, b)
+        store(out, i + 2, 1.0, c)
+        store(out, i + 3, 1.0, d)
 
 
 @inlined

@@ -24,7 +24,7 @@ from .jit import Entry
 from .lanes import WIDTH
 
 # Work is counted in floating-point operations of a matrix product.
-PARALLEL_WORK = 4e6  # about 0.1 ms: less than this does not repay waking a thread
+PARALLEL_WORK = 7e6  # about 0.15 ms: less than this does not repay waking a thread
 TALLEST = 480  # rows in a tile: enough for a matrix product to run at full speed
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it

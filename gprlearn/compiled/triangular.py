@@ -9,15 +9,13 @@ import numpy as np
 
 from ..inputs import Array
 from . import blas
-from .jit import Counter, Entry, Matrix, Vector, allocating, inner
+from .jit import Counter, Entry, Matrix, Vector, inner
 from .lanes import WIDTH
 from .machine import claim, dense
-from .substitution import back, copy_out, forward, forward_lanes
+from .products import add_outer_products
+from .substitution import LEAF, back, copy_out, forward, forward_lanes, new_panel
 from .threads import TALLEST, Loop, serial_blas, strip_height, tile_height, workers_for
 
-# Substitution runs at the speed of a matrix product while its part of L stays in the cache.
-# A larger L is cut into leaves of this size, and BLAS multiplies by the blocks between them.
-LEAF = 1008
 FEW = 2  # right-hand sides that are quicker one by one than in lanes
 TILE_ENTRIES = 2**24  # all the threads' tiles together stay within 134 MB
 
@@ -43,13 +41,24 @@ def whiten(L: Array, B: Array) -> None:
         _whiten.run(workers, L, B, whitening_height(len(L), len(B), workers), False)
 
 
-def inverse_factor(L: Array) -> Array:
-    """Return the upper triangular W = L⁻ᵀ, so that Ky⁻¹ = W Wᵀ."""
+def inverse_factor(L: Array, zeros: Array | None = None) -> Array:
+    """Return the upper triangular W = L⁻ᵀ, in `zeros` if that n × n array is given."""
     n = len(L)
-    W, workers = np.identity(n), workers_for(n**3 / 3)
+    W, workers = np.zeros((n, n)) if zeros is None else zeros, workers_for(n**3 / 3)
+    W.reshape(-1)[:: n + 1] = 1.0
     with blas_for(L, n):
         _whiten.run(workers, L, W, WIDTH if n <= LEAF else strip_height(n, workers), True)
     return W
+
+
+def inverse(L: Array) -> Array:
+    """Return the lower triangle of (L Lᵀ)⁻¹ = W Wᵀ."""
+    # Fresh memory is slow, so the two triangles share one array, too far apart for tiles to meet.
+    n = len(L)
+    gap = min(n, 2 * (WIDTH if n <= LEAF else TALLEST))
+    both = np.zeros((n + gap, n))
+    add_outer_products(both[gap:], 1.0, inverse_factor(L, both[:n]), upper=True)
+    return both[gap:]
 
 
 def whitening_height(n: int, rows: int, workers: int) -> int:
@@ -79,12 +88,6 @@ def _whiten(counter: Counter, L: Matrix, B: Matrix, height: int, upper: bool) ->
         if claim(counter, top):
             skip = top if upper else 0  # leading zeros stay zero
             whiten_tile(L[skip:, skip:], B[top : top + height, skip:], panel)
-
-
-@allocating
-def new_panel(n: int) -> Array:
-    """Return room for WIDTH solutions of length n, side by side."""
-    return np.empty((n + 3, WIDTH))
 
 
 @inner

@@ -67,7 +67,15 @@ FEATURES = [
     *(Cell("gradient", 619, 5, kernel=k) for k in ("matern52", "rational", "sum", "custom")),
     *(
         Cell(job, 877, 6, m, variant=v)
-        for v in ("constant", "linear-mean", "per-row", "noise-free", "short", "after-matmul", "adapter")
+        for v in (
+            "constant",
+            "linear-mean",
+            "per-row",
+            "noise-free",
+            "short",
+            "after-matmul",
+            "adapter",
+        )
         for job, m in (("learn", 0), ("predict", 1301))
     ),
     *(

@@ -94,7 +94,9 @@ class Gprlearn(Library):
 
         variant, kernel, X, y = self.cell.variant, self.kernel(), self.X[rows], self.y[rows]
         if variant == "adapter":
-            model = gprlearn.sklearn.GPRegressor(kernel=kernel, noise=self.noise, mean=0.0, tune=False)
+            model = gprlearn.sklearn.GPRegressor(
+                kernel=kernel, noise=self.noise, mean=0.0, tune=False
+            )
             return lambda: model.fit(X, y)
         if variant == "per-row":
             model = gprlearn.GPR(kernel=kernel)
@@ -221,7 +223,12 @@ class Gpflash(Library):
 
         name, variant = self.cell.kernel, self.cell.variant
         options, values = g.OptzOptions(), g.HpVal()
-        ids = {"rbf": "SqExp", "matern32": "Matern32", "matern52": "Matern52", "rational": "RatQuad"}
+        ids = {
+            "rbf": "SqExp",
+            "matern32": "Matern32",
+            "matern52": "Matern52",
+            "rational": "RatQuad",
+        }
         model = options.model_options
         model.kernel_id = getattr(g.KernelId, ids.get(name, name.title()))
         model.has_mean_model_constant = variant in ("constant", "linear-mean")
@@ -230,13 +237,20 @@ class Gpflash(Library):
         options.model_options = model
         values.hp_sig2_k, values.hp_gamma_vec = THETA, 1 / self.len_scale
         if name == "rational":
-            values.hp_gamma_vec, values.hp_kern_extra_vec = np.full(self.cell.d, 1 / self.scale), [ALPHA]
+            values.hp_gamma_vec, values.hp_kern_extra_vec = (
+                np.full(self.cell.d, 1 / self.scale),
+                [ALPHA],
+            )
         elif name == "periodic":
             values.hp_gamma_vec = np.full(self.cell.d, 1 / PERIOD)
-            values.hp_kern_extra_vec = np.full(g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1 / 1.5)
+            values.hp_kern_extra_vec = np.full(
+                g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1 / 1.5
+            )
         elif name == "linear":
             values.hp_gamma_vec = np.ones(self.cell.d)
-            values.hp_kern_extra_vec = np.full(g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1e-12)
+            values.hp_kern_extra_vec = np.full(
+                g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1e-12
+            )
         return g.GaussianProcess(options), values
 
     def fit(self):
@@ -409,7 +423,9 @@ class Tinygp(Library):
             return k.Custom(lambda a, b: theta / (1 + jnp.sum((a - b) ** 2) * inverse[0] ** 2))
         if name == "periodic":
             return k.Custom(
-                lambda a, b: theta * jnp.exp(-2 * jnp.sum(jnp.sin(jnp.pi * (a - b) / PERIOD) ** 2) / 1.5**2)
+                lambda a, b: (
+                    theta * jnp.exp(-2 * jnp.sum(jnp.sin(jnp.pi * (a - b) / PERIOD) ** 2) / 1.5**2)
+                )
             )
         kernel = theta * Linear(inverse, shapes.get(name, k.ExpSquared)(distance=l2))
         return kernel * k.Matern32(2.0, l2) + 0.3 * k.DotProduct() if name == "sum" else kernel
@@ -417,7 +433,9 @@ class Tinygp(Library):
     def process(self, X, noise=None, **values):
         from tinygp import GaussianProcess
 
-        return GaussianProcess(self.kernel(**values), X, diag=self.noise if noise is None else noise)
+        return GaussianProcess(
+            self.kernel(**values), X, diag=self.noise if noise is None else noise
+        )
 
     def fit(self):
         return self.jax.block_until_ready(self.fitter(self.X, self.y))[0]
@@ -437,7 +455,9 @@ class Tinygp(Library):
         return self.timed(lambda X: self.kernel()(X, X), self.X)
 
     def predict_cov(self):
-        return self.timed(lambda gp, y, X: gp.predict(y, X, return_cov=True), self.fit(), self.y, self.queries)
+        return self.timed(
+            lambda gp, y, X: gp.predict(y, X, return_cov=True), self.fit(), self.y, self.queries
+        )
 
     def sample(self):
         def draw(gp, y, X):

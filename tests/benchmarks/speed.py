@@ -97,7 +97,10 @@ def main():
     print(f"dgemm: {rate / 1e9:.0f} GFLOP/s. Times are medians in milliseconds.")
     for suite in arguments.suites or SUITES:
         cells = [cell for cell in SUITES[suite] if re.search(arguments.only, str(cell))]
-        print(f"\n| {suite} | {' | '.join(names)} | ratio | of dgemm |\n|---|" + "--:|" * (len(names) + 2))
+        print(
+            f"\n| {suite} | {' | '.join(names)} | ratio | of dgemm |\n|---|"
+            + "--:|" * (len(names) + 2)
+        )
         ratios = []
         for cell, times in compare(cells, names, arguments.seconds):
             shown = [f"{float(f'{1000 * times[n]:.3g}'):g}" if n in times else "" for n in names]
@@ -109,7 +112,9 @@ def main():
             shown += [f"{ratio:.2f}" if ratio else "", f"{share:.0%}" if share > 0.3 else ""]
             print(f"| {cell} | {' | '.join(shown)} |", flush=True)
         if ratios:
-            print(f"\nAt n ≥ 200: geometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f}.")
+            print(
+                f"\nAt n ≥ 200: geometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f}."
+            )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,164 @@
+"""Describe a fit: a short table, and in plain words whatever needs attention."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import bdtr
+
+from .. import scores, solvable
+from ..inputs import Array, plural
+from ..interface import Prediction
+from ..kernels import Kernel
+from ..model import GPR
+from ..posterior import Posterior
+from . import scales
+from .objective import OBJECTIVES, Objective
+from .space import Coordinate
+
+RIVAL = 2.0  # a second optimum counts if its log likelihood is this close to the best
+NOISE_FREE = 1e-6  # a noise under this share of y's variance is as good as none
+# A value is undetermined if its plausible range spans more than this factor.
+TOO_WIDE = {"amplitude": 1000, "noise": 1000, "length": 20, "period": 2, "other": 100}
+
+
+def summary(
+    best: GPR,
+    objective: str,
+    ranges: dict[str, tuple[float, float]],
+    members: int,
+    notes: list[str],
+) -> str:
+    """Return the text that printing a fit shows."""
+    n = len(best.train_y)
+    rows = [("", "best", "plausible range (95%)")]
+    for label, value in _labelled(best.kernel, best.noise):
+        low, high = ranges.get(label, (None, None))
+        rows.append((label, value, "not tuned" if low is None else f"{low:.3g} to {high:.3g}"))
+    first, second = (max(len(row[i]) for row in rows) for i in (0, 1))
+    facts = [f"log marginal likelihood  {best.log_marginal_likelihood():.4f}"]
+    if (loo := _leave_one_out(best._solved(), best.mean)) is not None:
+        inside = scores.coverage(best.train_y, *loo)
+        facts.append(f"leave-one-out RMSE       {scores.rmse(best.train_y, loo.mean):.4g}")
+        facts.append(f"leave-one-out coverage   {inside:.0%} inside the 95% band")
+    if best.jitter:
+        facts.append(f"jitter                   {best.jitter:.3g}, as Ky is numerically singular")
+    used = f"an average of {members} plausible models" if members > 1 else "the best model alone"
+    facts.append(f"fit.predict uses         {used}")
+
+    mean = f"{best.mean} mean" if isinstance(best.mean, str) else f"mean {best.mean:g}"
+    title = (
+        f"{_structure(best.kernel)}, {mean}, tuned on {plural(n, 'row')} by {OBJECTIVES[objective]}"
+    )
+    blocks = [
+        textwrap.fill(title, 80),
+        "\n".join(f"{a:<{first}}  {b:>{second}}   {c}" for a, b, c in rows),
+        "\n".join(facts),
+        "\n".join(textwrap.fill(f"Note: {note}", 80, subsequent_indent="      ") for note in notes),
+    ]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def notes(objective: Objective, summits: list[Array], ranges: Array) -> list[str]:
+    """Return what a user should know before trusting the best choice, `summits[0]`."""
+    space, best = objective.space, summits[0]
+    posterior = objective.posterior(best)
+    assert posterior is not None
+    left = scales.residuals(space.data, objective.mean)
+    if np.abs(left).max() <= 1e-14 * np.abs(space.data.y).max():
+        return ["The mean alone explains the targets exactly, so they say nothing of the kernel."]
+
+    found, vague = [], []
+    for i, (c, u, (low, high)) in enumerate(zip(space.coordinates, best, ranges, strict=True)):
+        at_bound = c.low < c.high and min(u - space.low[i], space.high[i] - u) < 1e-3
+        value = c.unit * math.exp(u)
+        if at_bound and c.name in space.limits:
+            found.append(f"{c.label} stopped at your bound, {value:.3g}; the optimum lies beyond.")
+        elif c.role == "noise" and high < math.log(NOISE_FREE):
+            continue  # the data are noise-free, which is no fault
+        elif c.role == "length" and low > math.log(10):
+            found.append(f"{c.label} is far longer than the data, so {_inputs(c, objective)}.")
+        elif high - low > math.log(TOO_WIDE[c.role]):
+            vague.append(c.label)
+        elif at_bound and c.role != "noise":
+            found.append(f"{c.label} stopped at the edge of the search, {value:.3g}.")
+    if vague:
+        found.append(
+            f"The data do not determine {_listed(vague)}. Add rows, or fix what you know; "
+            "until then, fit.best may be overconfident."
+        )
+    return [*found, *_rival(objective, summits), *_misfit(posterior, objective, left)]
+
+
+def _rival(objective: Objective, summits: list[Array]) -> Iterator[str]:
+    """Name a second optimum that is nearly as good, if a valley really lies between the two."""
+    space, best = objective.space, summits[0]
+    distant = [u for u in summits[1:] if np.abs(u - best).max() > 0.3]
+    top = objective(best)[0] if distant else 0.0
+    for u in distant:
+        value = objective(u)[0]
+        if value < top - RIVAL:
+            return
+        if objective((u + best) / 2)[0] < value - 0.1:
+            i = int(np.argmax(np.abs(u - best) * (1 - 0.9 * space.amplitude)))
+            yield (
+                f"A rival optimum, with {space.coordinates[i].label} = "
+                f"{space.units[i] * math.exp(u[i]):.3g}, is only {top - value:.2f} lower in log "
+                f"{OBJECTIVES[objective.name]}. The data allow both readings."
+            )
+            return
+
+
+def _misfit(posterior: Posterior, objective: Objective, residuals: Array) -> Iterator[str]:
+    y, loo = posterior.data.y, _leave_one_out(posterior, objective.mean)
+    if loo is None:
+        return
+    if scores.rmse(y, loo.mean) > 0.97 * np.sqrt(np.mean(residuals**2)):
+        yield (
+            "Left-out rows are predicted no better than by the mean alone: "
+            "this kernel finds no pattern in the data."
+        )
+    inside = scores.coverage(y, *loo)
+    if inside < 0.9 and bdtr(round(inside * len(y)), len(y), 0.95) < 0.01:
+        yield (
+            f"Only {inside:.0%} of left-out rows fall inside their 95% band. "
+            "Look for outliers, or try a rougher kernel or more noise."
+        )
+
+
+def _leave_one_out(posterior: Posterior, mean: float | str) -> Prediction | None:
+    try:
+        solvable.check_leave_one_out(mean, posterior.data.X)
+    except ValueError:
+        return None
+    return posterior.leave_one_out()
+
+
+def _labelled(kernel: Kernel, noise: float | Array) -> Iterator[tuple[str, str]]:
+    for prefix, part in kernel.named_parts():
+        for name, value in part.values.items():
+            if isinstance(value, tuple):
+                yield from ((f"{prefix}{name}[{i}]", f"{v:.4g}") for i, v in enumerate(value))
+            else:
+                yield prefix + name, f"{value:.4g}"
+    yield "noise", "per row" if np.ndim(noise) else f"{noise:.4g}"
+
+
+def _structure(kernel: Kernel) -> str:
+    """The kernel as it prints, with each part's name in place of its values."""
+    text = repr(kernel)
+    for part in kernel.parts:
+        name = type(part).__name__ + (f" {part.nu}" if hasattr(part, "nu") else "")
+        text = text.replace(repr(part), name, 1)
+    return text
+
+
+def _inputs(c: Coordinate, objective: Objective) -> str:
+    names = objective.space.data.names
+    labels = [repr(names[column]) if names else str(column) for column in c.columns]
+    return f"that kernel barely varies along column{'s' * (len(labels) > 1)} {_listed(labels)}"
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

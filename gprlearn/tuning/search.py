@@ -1,0 +1,146 @@
+"""Climb to the best hyperparameters with L-BFGS-B."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import Bounds, minimize
+
+from .. import compiled, inputs, solvable
+from ..inputs import Array
+from ..interface import Mean
+from ..kernels import RBF, Kernel
+from ..model import GPR
+from ..progress import progress
+from .fit import Fit, learned_with
+from .objective import OBJECTIVES, Objective
+from .space import Space
+from .starts import random_start, ranked_starts
+
+GAIN = 1e-4  # a climb ends when a step adds less than this to the log likelihood
+
+
+class Summit(NamedTuple):
+    """Where one climb ended."""
+
+    value: float
+    u: Array
+
+
+def tune(
+    X: ArrayLike,
+    y: ArrayLike,
+    kernel: Kernel | None = None,
+    noise: ArrayLike | None = None,
+    mean: Mean = "constant",
+    *,
+    objective: str = "lml",
+    bounds: Mapping[str, Any] | None = None,
+    restarts: int | None = None,
+    rng: int | np.random.Generator | None = 0,
+) -> Fit:
+    """Choose the hyperparameters from the data.
+
+    Args:
+        X: The training inputs, n × d.
+        y: The n targets.
+        kernel: The structure to tune, by default an RBF with one length scale. Its values are one
+            of the starting points, and those it names in `fixed` stay as they are.
+        noise: A known noise variance, or one for each row. By default it is estimated.
+        mean: A known number, "constant" or "linear".
+        objective: "lml" maximises the marginal likelihood, "loo" the leave-one-out density.
+        bounds: `{name: (low, high)}` in the data's own units, with names as in `lml_gradient`.
+        restarts: Climbs after the first. By default, more for more values and fewer for more rows.
+        rng: The seed of the restarts and of the averaging.
+    """
+    if objective not in OBJECTIVES:
+        raise ValueError(f'objective is {objective!r}. Choose "lml" or "loo".')
+    if restarts is not None:
+        restarts = inputs.as_count("restarts", restarts, least=0)
+    if not isinstance(bounds, Mapping | None):
+        raise TypeError('bounds must be a dict, such as {"len_scale": (0.1, 10)}.')
+    per_row = noise if np.ndim(noise) else None  # type: ignore[arg-type]
+    known: Any = 0.0 if noise is None or per_row is not None else noise
+    template = GPR(kernel=RBF() if kernel is None else kernel, noise=known, mean=mean)
+    data = template._checked_data(X, y, per_row)
+    n = len(data.y)
+    inputs.require_memory("Ky, with its inverse,", n, n, "Tune on fewer rows.", copies=3)
+    if objective == "loo":
+        solvable.check_leave_one_out(template.mean, data.X)
+
+    generator = np.random.default_rng(rng)
+    with (
+        compiled.serial_blas()
+    ):  # the optimiser's tiny products would leave BLAS's threads spinning
+        space = Space(template.kernel, template.mean, data, noise is None, bounds or {})
+        target = Objective(objective, space, template.mean)
+        summits = _search(target, kernel is not None, restarts, generator)
+    best = learned_with(template, space.values(summits[0].u), data)
+    return Fit(best, target, [summit.u for summit in summits], int(generator.integers(2**32)))
+
+
+def _search(
+    objective: Objective, use_given: bool, restarts: int | None, rng: np.random.Generator
+) -> list[Summit]:
+    """Return where each climb ended, the highest first."""
+    space = objective.space
+    starts = ranked_starts(objective, use_given)
+    if not starts:
+        assert objective.refusal is not None
+        raise objective.refusal
+    if restarts is None:
+        restarts = _effort(len(space.data.y), len(space), len(starts))
+    summits: list[Summit] = []
+    with progress(label="tuning", unit=" steps") as bar:
+        for climb in range(1 + restarts):
+            bar.set_description(f"tuning, climb {climb + 1} of {1 + restarts}", refresh=False)
+            start = starts[climb] if climb < len(starts) else random_start(space, starts[0], rng)
+            summits.append(_climb(objective, start, bar))
+    return sorted((s for s in summits if s.value > -math.inf), key=lambda s: -s.value)
+
+
+def _effort(n: int, p: int, hilltops: int) -> int:
+    """Return the number of restarts. A scan all but maps three values; with more, hills hide."""
+    wanted = min(hilltops - 1, 3) + (0 if p <= 3 else min(p, 8))
+    affordable = max(min(hilltops - 1, 1), int(8 * (1000 / n) ** 2))
+    return min(wanted, affordable)
+
+
+def _climb(objective: Objective, start: Array, bar: Any) -> Summit:
+    """Return the best solvable choice that L-BFGS-B meets on its way up from `start`."""
+    space = objective.space
+    first, slope = objective(start)
+    best = Summit(first, start)
+    if not len(space) or first == -math.inf:
+        return best
+    # The first step is as long as the gradient, so scale that to be a modest one.
+    scale = max(1.0, float(np.linalg.norm(slope)))
+    history = [first]
+
+    def loss(u: Array) -> tuple[float, Array]:
+        nonlocal best
+        value, gradient = (first, slope) if np.array_equal(u, start) else objective(u)
+        bar.update()
+        if value > best.value:
+            best = Summit(value, u.copy())
+        if value == -math.inf:  # a finite drop makes the line search step back, not give up
+            value = best.value - 10 * scale
+        return (first - value) / scale, -gradient / scale
+
+    def stop_when_level(_: Array) -> None:
+        history.append(best.value)
+        if len(history) > 2 and history[-1] - history[-3] < GAIN:
+            raise StopIteration
+
+    minimize(
+        loss,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(space.low, space.high),
+        callback=stop_when_level,
+        options={"maxcor": 30, "ftol": 0.0, "gtol": 1e-5 / scale, "maxfun": 1000, "maxls": 12},
+    )
+    return best

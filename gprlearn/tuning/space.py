@@ -1,0 +1,210 @@
+"""The hyperparameters that tuning may move: their units, bounds and priors.
+
+A choice is a vector u, with value = unit * exp(u). The units come from the data, so the same data
+in other units give the same u.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import kernels
+from ..inputs import Array, as_real
+from ..interface import Data, Mean
+from ..kernels import Kernel, Part, Value
+from . import scales
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """One number that tuning may move."""
+
+    name: str  # as in `lml_gradient`
+    index: int | None  # its place in a per-column value
+    role: str  # "amplitude", "noise", "length", "period" or "other"
+    unit: float
+    low: float  # the bounds, as multiples of the unit
+    high: float
+    width: float  # of the prior on u
+    columns: tuple[int, ...] = ()  # the inputs that a length or period is measured along
+
+    @property
+    def label(self) -> str:
+        """Its name as it is printed."""
+        return self.name if self.index is None else f"{self.name}[{self.index}]"
+
+
+class Space:
+    """All the coordinates of one problem. The noise is one of them if `estimate_noise`."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        mean: Mean,
+        data: Data,
+        estimate_noise: bool,
+        bounds: Mapping[str, Any],
+    ) -> None:
+        self.kernel, self.data = kernel, data
+        signal, noise = scales.variances(data, mean)
+        self.y_scale = signal**0.5
+        self._prefixes = iter(prefix for prefix, _ in kernel.named_parts())
+        self._bounded = set(bounds)
+        found = list(self._coordinates(kernel, signal))
+        if estimate_noise:
+            found.append(Coordinate("noise", None, "noise", noise, 1e-10, 1e2, 2.5))
+        self._check_names(bounds, found, estimate_noise)
+        self.coordinates = [_with_bounds(c, bounds, kernel) for c in found]
+        self.units = np.array([c.unit for c in self.coordinates])
+        self.low, self.high = (
+            np.log([getattr(c, end) for c in self.coordinates]) for end in ("low", "high")
+        )
+        self.limits = {name: as_real(name, pair) for name, pair in bounds.items()}
+        # Moving u along this direction multiplies Ky by a number, if `scales_freely`.
+        self.amplitude = self.having("amplitude", "noise")
+        self.scales_freely = (
+            _has_free_amplitude(kernel)
+            and (estimate_noise or not data.noise.any())
+            and not any(
+                c.name in bounds for c in self.coordinates if c.role in ("amplitude", "noise")
+            )
+        )
+
+    def __len__(self) -> int:
+        return len(self.coordinates)
+
+    def having(self, *roles: str) -> Array:
+        """Return 1 for each coordinate that has one of these roles, and 0 for the others."""
+        return np.array([c.role in roles for c in self.coordinates], float)
+
+    def clip(self, u: Array) -> Array:
+        """Return the nearest choice within the bounds."""
+        return np.clip(u, self.low, self.high)
+
+    def values(self, u: Array) -> dict[str, Any]:
+        """Return the hyperparameters by name, as plain numbers and lists."""
+        given, values = self.kernel.hyperparameters(), {}
+        for c, value in zip(self.coordinates, (self.units * np.exp(u)).tolist(), strict=True):
+            if c.index is None:
+                values[c.name] = value
+            else:
+                values.setdefault(c.name, np.ravel(given[c.name]).tolist())[c.index] = value
+        for name, limits in self.limits.items():  # exp(log(bound)) can round to just outside
+            values[name] = np.clip(values[name], limits[..., 0], limits[..., 1]).tolist()
+        return values
+
+    def pick(self, by_name: Mapping[str, Value]) -> Array:
+        """Return the entry of each coordinate from values or derivatives by name."""
+        return np.array([np.ravel(by_name[c.name])[c.index or 0] for c in self.coordinates])
+
+    def given(self) -> Array:
+        """Return the choice that the kernel came with; the noise is left at its unit."""
+        noise = {"noise": self.units[-1]} if len(self) else {}
+        return self.clip(np.log(self.pick(self.kernel.hyperparameters() | noise) / self.units))
+
+    def _coordinates(self, node: Kernel, variance: float | None) -> Iterator[Coordinate]:
+        """Walk the kernel. `variance` is the size it should have, or None if a factor sets that."""
+        if isinstance(node, kernels.Sum):
+            yield from self._coordinates(node.left, variance and variance / 2)
+            yield from self._coordinates(node.right, variance and variance / 2)
+        elif isinstance(node, kernels.Product):
+            carrier = node.left if _has_free_amplitude(node.left) else node.right
+            other = node.right if carrier is node.left else node.left
+            share = variance and variance / _prior_variance(other, self.data.X)
+            yield from self._coordinates(node.left, share if carrier is node.left else None)
+            yield from self._coordinates(node.right, None if carrier is node.left else share)
+        else:
+            assert isinstance(node, Part)
+            prefix = next(self._prefixes)
+            for name in node.values:
+                if name not in node.fixed:
+                    yield from self._of_value(node, prefix, name, variance)
+
+    def _of_value(
+        self, part: Part, prefix: str, name: str, variance: float | None
+    ) -> Iterator[Coordinate]:
+        value, X, full_name = getattr(part, name), self.data.X, prefix + name
+        columns = part.columns or tuple(range(X.shape[1]))
+        if name == "theta" and variance is not None and value > 0:
+            unit = variance * value / _prior_variance(part, X)
+            yield Coordinate(full_name, None, "amplitude", unit, 1e-8, 1e8, 2.5)
+        elif name == "theta" and self._is_redundant(part, full_name):
+            return
+        elif isinstance(part, kernels.Custom):
+            # Its meaning is unknown, so it ranges widely round the value given, keeping its sign.
+            if value:
+                yield Coordinate(full_name, None, "other", value, 1e-8, 1e8, 2.0)
+        elif name == "period" or (name == "len_scale" and not isinstance(part, kernels.Periodic)):
+            role = "period" if name == "period" else "length"
+            yield from _distances(full_name, role, X, columns, per_column=np.ndim(value) > 0)
+        else:  # a pure number
+            for index in range(len(value)) if np.ndim(value) else [None]:
+                unit = value if name == "theta" else 1.0
+                yield Coordinate(full_name, index, "other", unit, 1e-3, 1e4, 1.5)
+
+    def _is_redundant(self, part: Part, name: str) -> bool:
+        """Whether this theta only multiplies another, so that the data cannot tell them apart."""
+        return name not in self._bounded and _is_factor(part, self.kernel)
+
+    def _check_names(self, bounds: Mapping[str, Any], found: list[Coordinate], noise: bool) -> None:
+        names = list(dict.fromkeys(c.name for c in found))
+        if unknown := [name for name in bounds if name not in names]:
+            hint = " A noise that is given stays fixed." if "noise" in unknown and not noise else ""
+            raise ValueError(
+                f"bounds names {unknown}, but the values being tuned are {names}.{hint}"
+            )
+
+
+def _distances(
+    name: str, role: str, X: Array, columns: tuple[int, ...], per_column: bool
+) -> Iterator[Coordinate]:
+    """A length scale or a period. Constant columns say nothing of one, so it stays as given."""
+    spread = scales.spreads(X[:, columns])
+    groups = [(i, (c,)) for i, c in enumerate(columns)] if per_column else [(None, columns)]
+    for index, group in groups:
+        squares = spread**2 if index is None else np.count_nonzero(spread) * spread[index] ** 2
+        if unit := float(np.sum(squares)) ** 0.5:
+            gap = min(scales.finest_gap(X[:, c]) for c in group)
+            # Far under the gaps a kernel is white noise; under two gaps a period is an alias.
+            low = min((2 * gap if role == "period" else gap / 10) / unit, 0.5)
+            yield Coordinate(name, index, role, unit, low, 1e5, 1.25 if per_column else 1.0, group)
+
+
+def _with_bounds(c: Coordinate, bounds: Mapping[str, Any], kernel: Kernel) -> Coordinate:
+    if c.name not in bounds:
+        return c
+    pairs = as_real(f"bounds[{c.name!r}]", bounds[c.name])
+    if c.index is not None and pairs.shape == (np.size(kernel.hyperparameters()[c.name]), 2):
+        pairs = pairs[c.index]
+    if pairs.shape != (2,) or pairs[0] > pairs[1] or not (pairs / c.unit > 0).all():
+        raise ValueError(
+            f"bounds[{c.name!r}] is {bounds[c.name]!r}. Give (low, high) with 0 < low ≤ high, "
+            "or for a value with one entry for each column, one such pair for each."
+        )
+    low, high = sorted(pairs / c.unit)
+    return replace(c, low=low, high=high)
+
+
+def _has_free_amplitude(node: Kernel) -> bool:
+    """Whether the kernel can be multiplied by any number through its free thetas."""
+    if isinstance(node, kernels.Composite):
+        combine = all if isinstance(node, kernels.Sum) else any
+        return combine(map(_has_free_amplitude, (node.left, node.right)))
+    # A custom kernel's theta need not be a plain factor.
+    return not isinstance(node, kernels.Custom) and "theta" in node.hyperparameters()
+
+
+def _is_factor(part: Part, node: Kernel) -> bool:
+    """Whether a built-in part is one of the two sides of some product."""
+    if not isinstance(node, kernels.Composite) or isinstance(part, kernels.Custom):
+        return False
+    sides = (node.left, node.right)
+    is_side = isinstance(node, kernels.Product) and any(side is part for side in sides)
+    return is_side or any(_is_factor(part, side) for side in sides)
+
+
+def _prior_variance(kernel: Kernel, X: Array) -> float:
+    """The average of k(x, x) over some of the points."""
+    return float(kernel(X[:: 1 + len(X) // 50]).diagonal().mean()) or 1.0
