@@ -44,17 +44,25 @@ def read_answers(
     return answers, notes
 
 
-def own_values(answers: Mapping[str, Answer]) -> dict[str, Array]:
+def own_values(record: Calculation, answers: Mapping[str, Answer]) -> dict[str, Array]:
     """Return what later steps carry on from. Half of a symmetric matrix stands for all of it."""
     own = {}
-    for name, (values, _) in answers.items():
+    for name, (values, filled) in answers.items():
+        if _is_filler(values[filled], np.asarray(getattr(record, name))[filled]):
+            continue
         values = np.where(np.isfinite(values), values, np.nan)
         own[name] = np.where(np.isnan(values), values.T, values) if name in SYMMETRIC else values
     return own
 
 
+def _is_filler(values: Array, truth: Array) -> bool:
+    """Spot all zeros, all ones, an identity matrix and the like, from which nothing follows."""
+    distinct = len(set(values.tolist()) - {0})
+    return distinct <= 1 and distinct < len({float(f"{v:.3g}") for v in truth.tolist()} - {0})
+
+
 def _numbers(name: str, typed: Any) -> Answer:
-    cells = np.ma.array(typed, dtype=object)
+    cells: Any = np.ma.array(typed, dtype=object)
     blank = np.ma.getmaskarray(cells) | np.vectorize(lambda c: c is None, [bool])(cells.data)
     values = np.full(cells.shape, np.nan)
     for index, cell in np.ndenumerate(cells.data):

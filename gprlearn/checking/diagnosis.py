@@ -16,10 +16,12 @@ from ..inputs import Array
 from ..worked.rounding import half_unit, rounded
 from ..worked.steps import Calculation
 from .mistakes import LESSONS, ROUNDED, Mistake, methods_for, possible_in
-from .verdicts import Student, Verdict
+from .verdicts import Student, Verdict, apart
 
-LUCK = {1: 0.03, 2: 0.01}  # the chance of a coincidence that is put up with, for one and for two
-INCONSISTENT = 0.01  # a further factor, where the student avoided that mistake in another step
+LUCK = {1: 0.05, 2: 0.01}  # the chance of a coincidence that is put up with, for one and for two
+# It takes so much more evidence to name a mistake that the student avoided in another step, or
+# rounding that left no trace in the digits.
+FAR_FETCHED = 100.0
 NEAR = {1: 0.7, 2: 0.3}  # the most of an error that a candidate may leave, and still be tried
 AS_GOOD = 100  # explanations whose chances are within this factor cannot be told apart
 KERNEL_MATRICES = ("Ky", "K_star", "K_star_star")
@@ -47,13 +49,18 @@ def diagnose(student: Student, verdicts: Mapping[str, Verdict]) -> list[Finding]
     findings: list[Finding] = []
     while unexplained:
         step = unexplained[0]
-        if search.reproduces(student, step):  # right, but for the few decimals that it shows
-            findings.append(Finding(step, [(ROUNDED,)]))
-        elif best := search.explanations(step):
+        # Right, but for the few decimals that it shows? A wrong kernel's zeros can look like that.
+        cut_short = search.reproduces(student, step)
+        best = search.explanations(step) if step in KERNEL_MATRICES or not cut_short else []
+        if cut_short:
+            best = [t for t in best if t.reproduced >= verdicts.keys() & set(KERNEL_MATRICES)]
+        if best:
             ids = (tuple(_in_order(mistake.id for mistake in trial.added)) for trial in best)
             findings.append(Finding(step, sorted(set(ids), key=lambda ids: _position(ids[0]))))
             search.assumed += best[0].added
             unexplained[:] = [later for later in unexplained if later not in best[0].reproduced]
+        elif cut_short:
+            findings.append(Finding(step, [(ROUNDED,)]))
         unexplained[:] = [later for later in unexplained if later != step]
     return [
         f for i, f in enumerate(findings) if f[1] not in [earlier[1] for earlier in findings[:i]]
@@ -147,7 +154,8 @@ class _Search:
             if not methods_for(mistakes):
                 continue
             distance = self._distance(mistakes, step)
-            if distance.max() <= 3 * error.max() and np.abs(distance / error - 1).max() > 1e-6:
+            is_near = distance.max() <= 3 * error.max() and not np.allclose(distance, error)
+            if is_near and not any(self._touches(added, sound) for sound in self.sound):
                 rivals.add(distance.round(6).tobytes())
             # Tolerances take most of the time, so only a near miss is given one.
             if distance.max() <= NEAR[len(added)] * error.max():
@@ -157,14 +165,14 @@ class _Search:
         return trials, max(len(rivals), 1)
 
     def _weighed(self, suspect: Student, added: tuple[Mistake, ...]) -> _Trial:
-        reach = {name for mistake in suspect.mistakes for name in mistake.change.steps}
         reproduced = {
             step
             for step in self.verdicts
-            if (step in self.sound and not reach & {step, *self._sources(step)})
+            if (step in self.sound and not self._touches(suspect.mistakes, step))
             or self.reproduces(suspect, step)
         }
-        chance = 1.0 if reproduced.issuperset(self.sound) else 1 / INCONSISTENT
+        is_far_fetched = added[0].id == ROUNDED or not reproduced.issuperset(self.sound)
+        chance = FAR_FETCHED if is_far_fetched else 1.0
         for step in reproduced.intersection(self.unexplained):
             # A slip of some size lands this near to a given number about this often.
             nearness = self._distance(suspect.mistakes, step) / self.errors[step]
@@ -183,9 +191,13 @@ class _Search:
         changes, gaps = [mistake.change for mistake in mistakes], []
         for method in methods:
             value = Calculation(student.record.problem, method, changes, student.own).result(step)
-            gap = np.abs(np.where(np.isfinite(verdict.got), verdict.got, 0) - value)
+            gap = apart(np.where(np.isnan(verdict.got), 0, verdict.got), value)
             gaps.append(np.fmin(gap[verdict.filled], 1e99))
         return np.maximum(min(gaps, key=max), half_unit(student.shown))
+
+    def _touches(self, mistakes: Iterable[Mistake], step: str) -> bool:
+        involved = {step, *self._sources(step)}
+        return any(involved.intersection(mistake.change.steps) for mistake in mistakes)
 
     def _sources(self, step: str) -> set[str]:
         if step not in self.sources:

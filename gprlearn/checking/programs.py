@@ -17,7 +17,7 @@ from .values import assess
 from .verdicts import Verdict
 
 DECIMALS = 5  # leaves room for float32, and for a jitter of up to 1e-6
-HARD_TOLERANCE = 2e-3  # a stable solve is far inside this, and an explicit inverse far outside
+HARD_TOLERANCE = 1.5e-3  # a stable solve is far inside this, and an explicit inverse far outside
 
 
 class Case(NamedTuple):
@@ -126,7 +126,9 @@ class CodeReport(Feedback):
     def _wrong(self) -> list[tuple[Case, Report]]:
         """Return the calls that gave wrong values, the most telling first."""
         wrong = [(case, report) for case, report, _ in self.outcomes if report and not report.ok]
-        return sorted(wrong, key=lambda pair: not pair[1].findings)
+        return sorted(
+            wrong, key=lambda pair: -sum(len(f.alternatives[0]) for f in pair[1].findings)
+        )
 
     def blocks(self) -> list[Block]:
         passed, width = sum(o.ok for o in self.outcomes), max(len(case.title) for case in CASES)

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from ..inputs import plural
 from ..worked import plain, typeset
 from ..worked.cells import cell
 from ..worked.document import Block, Code, Paragraph, Section
@@ -20,7 +20,8 @@ from .mistakes import LESSONS
 from .verdicts import Verdict
 
 
-class WrongCell(NamedTuple):
+@dataclass(frozen=True)
+class WrongCell:
     """One wrong value. `step` is the keyword that it was given under; `index` is () for `lml`."""
 
     step: str
@@ -80,17 +81,19 @@ class Report(Feedback):
     def blocks(self) -> list[Block]:
         if not self.steps:
             return [Paragraph("Nothing was handed in.")]
-        opening = "Every value is right" if self.ok else "Something is wrong"
-        blocks: list[Block] = [
-            Paragraph(f"{opening}, allowing for rounding to {self.decimals} decimals."),
-            Code("\n".join(self._summary())),
-        ]
+        cautions, rounding = [*self._cautions()], f"rounding to {plural(self.decimals, 'decimal')}"
+        opening = f"Every value is right, allowing for {rounding}."
+        if not self.ok:
+            opening = f"Not every value is right, even allowing for {rounding}."
+        elif cautions:
+            opening = f"Every value is within what {rounding} could cause."
+        blocks: list[Block] = [Paragraph(opening), Code("\n".join(self._summary()))]
         if not self.ok:
             advice = "Go through that arithmetic again."
             if not {"Ky", "K_star", "K_star_star"} & set(self.steps):
                 advice = "Check your Ky and K_star too, to see where the error begins."
             blocks += [*self.arithmetic(), *self.diagnosis(advice)]
-        return [*blocks, *map(Paragraph, [*self.remarks, *self._cautions()])]
+        return [*blocks, *map(Paragraph, [*self.remarks, *cautions])]
 
     def _summary(self) -> Iterator[str]:
         width = max(map(len, self.steps))
@@ -124,16 +127,14 @@ class Report(Feedback):
     def diagnosis(self, advice: str) -> Iterator[Block]:
         """Name and teach each mistake, or give `advice` if there is none to name."""
         for step, alternatives in self.findings:
-            names = [" with ".join(ids) for ids in alternatives]
-            if len(names) == 1:
-                yield Paragraph(f"Your {step} is what this mistake gives: {names[0]}.")
-            else:
-                yield Paragraph(
-                    f"Your {step} is what {_listed(names, 'or')} gives. These numbers cannot tell "
-                    "them apart, so look at each."
-                )
-            for mistake in ids_in([Finding(step, alternatives)]):
-                yield Paragraph(LESSONS[mistake])
+            names = [" together with ".join(ids) for ids in alternatives]
+            ids = ids_in([Finding(step, alternatives)])
+            found = f"Your {step} shows a known mistake: {_listed(names, 'or')}."
+            if len(ids) == 1:
+                yield Paragraph(f"{found} {LESSONS[ids[0]]}")
+                continue
+            yield Paragraph(found + " These numbers cannot tell which." * (len(names) > 1))
+            yield from (Paragraph(f"{mistake}: {LESSONS[mistake]}") for mistake in ids)
         if not self.findings:
             yield Paragraph(f"No known mistake gives these numbers. {advice}")
 

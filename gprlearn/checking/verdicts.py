@@ -57,7 +57,7 @@ class Student:
     ) -> None:
         self.record, self.answers, self.mistakes = record, answers, tuple(mistakes)
         self.decimals, self.shown = decimals, shown
-        self.own = own_values(answers) if own is None else own
+        self.own = own_values(record, answers) if own is None else own
         methods = methods_for(self.mistakes, answers)
         changes = [mistake.change for mistake in self.mistakes]
         self.pencils = [
@@ -79,12 +79,17 @@ class Student:
             expected = pencil.value(step)
             if step == "std" and self.mistakes:  # the root of a variance that came out negative
                 got = np.where(np.isnan(got) & (expected == 0), 0.0, got)
-            with np.errstate(invalid="ignore"):
-                cells = filled & (np.abs(got - expected) <= pencil.tolerance(step) + allowance)
+            cells = filled & (apart(got, expected) <= pencil.tolerance(step) + allowance)
             matches.append(Match(cells, pencil))
             if (cells == filled).all():
                 break
         return max(matches, key=lambda match: int(match.cells.sum()))
+
+
+def apart(got: Array, expected: Array) -> Array:
+    """|got - expected|, where dividing by the same zero counts as agreement."""
+    with np.errstate(all="ignore"):
+        return np.where(got == expected, 0.0, np.abs(got - expected))
 
 
 def judge(student: Student) -> dict[str, Verdict]:
@@ -95,8 +100,8 @@ def judge(student: Student) -> dict[str, Verdict]:
         expected = np.asarray(getattr(student.record, step))
         follows, pencil = student.match(step)
         sources = pencil.sources(step)
-        rests_on = tuple(earlier for earlier in verdicts if earlier in sources)
-        right = np.abs(got - expected) <= 1.001 * half_unit(student.shown)
+        rests_on = tuple(earlier for earlier in verdicts if earlier in sources & {*student.own})
+        right = apart(got, expected) <= 1.001 * half_unit(student.shown)
         if not any(verdict.wrong.any() for verdict in verdicts.values()):
             # The student's own sound values pin a step down more tightly than the givens do.
             right |= follows

@@ -147,7 +147,7 @@ def _beta(sheet: Sheet, a: int) -> str:
 
 def _fit(sheet: Sheet) -> str:
     term = f"{targets(sheet)}[#] * weights[#]" if sheet.method == "inverse" else "z[#]**2"
-    return f"-({_sum(sheet, term)}) / 2"
+    return f"-(({_sum(sheet, term)}) / 2)"
 
 
 def _complexity(sheet: Sheet) -> str:
@@ -155,7 +155,7 @@ def _complexity(sheet: Sheet) -> str:
         return f"-({_sum(sheet, 'log(L[#, #])')})"
     if sheet.problem.n <= ON_PAPER:
         return "-log(det) / 2"
-    return f"-({_sum(sheet, 'log(pivots[#])')}) / 2"
+    return f"-(({_sum(sheet, 'log(pivots[#])')}) / 2)"
 
 
 def targets(sheet: Sheet) -> str:

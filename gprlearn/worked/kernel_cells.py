@@ -7,7 +7,7 @@ import numpy as np
 from .. import kernels
 from ..inputs import Array
 from .document import Equation
-from .notation import symbols
+from .notation import numeral, symbols
 from .problem import SIDES, Problem
 from .sheet import Sheet
 
@@ -92,7 +92,9 @@ def kernel_cell(
         left = f"{block if part is kernel else name}[{i}, {j}]"
         local = sheet.where(**{name: values[name]})
         if isinstance(part, kernels.Custom):
-            lines.append(local.equation(left, left))
+            call = symbols(f"{name}({SIDES[block][0]}[{i}], {SIDES[block][1]}[{j}])")
+            value = numeral(local.number(name, (i, j)).short())
+            lines.append(Equation(symbols(left), [call, value]))
             continue
         local, distance = local.where(**part.values), ""
         if metric := metric_of(part, problem):

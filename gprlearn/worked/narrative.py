@@ -15,6 +15,7 @@ from .sheet import MOST_SHOWN, Sheet
 
 Blocks = Iterator[Block]
 Index = tuple[int, ...]
+FEW = 3  # so many cells are all worked
 
 
 def narrate(sheet: Sheet, cautions: list[str]) -> list[Section]:
@@ -57,10 +58,10 @@ def _cells_of(sheet: Sheet, name: str) -> list[Index]:
     return [i for i in np.ndindex(sheet.values(name).shape) if not half or i[0] >= i[1]]
 
 
-def _worked(sheet: Sheet, name: str, cells: list[Index] | None = None, most: int = 3) -> Blocks:
+def _worked(sheet: Sheet, name: str, cells: list[Index] | None = None, most: int = FEW) -> Blocks:
     """Work every cell if there are at most `most`. Otherwise work one, and offer the others."""
     cells = cells or _cells_of(sheet, name)
-    shown = cells if len(cells) <= most else cells[: 1 if most < MOST_SHOWN else 3]
+    shown = cells if len(cells) <= most else cells[: 1 if most < MOST_SHOWN else FEW]
 
     def lines(chosen: Iterable[Index]) -> list[Equation]:
         if name in SIDES:
@@ -88,7 +89,7 @@ def _givens(sheet: Sheet) -> Blocks:
     for name, part in parts:
         yield Code(repr(part) if len(parts) == 1 else f"{name} = {part!r}")
         yield from definition(name, part, problem)
-    noise = "Each row has its own noise variance `noise`"
+    noise = "Each row has its own noise variance, in `noise`"
     if problem.has_one_noise:
         noise = f"The noise variance is `noise == {_literal(sheet, 'noise', 0)}`"
     if problem.estimates_mean:
@@ -117,14 +118,15 @@ def _distances(sheet: Sheet) -> Blocks:
             columns += f" = {', '.join(map(str, metric.columns))}"
         names = {block: metric.name(block) for block in SIDES}
         yield Paragraph(
-            f"For {users}, all that matters is how far apart two points are, summed over "
-            f"{columns}: `{names['K']}` among the training points, `{names['K_star']}` from them "
-            f"to the queries, and `{names['K_star_star']}` among the queries."
+            f"All that matters to {users if len(parts) > 1 else 'the kernel'} is how far apart two "
+            f"points are, so sum over {columns}: `{names['K']}` is among the training points, "
+            f"`{names['K_star']}` from them to the queries, and `{names['K_star_star']}` among "
+            "the queries."
         )
         yield _formula(names["K"], metric.formula())
         if problem.n > 1:
             yield metric.cell(sheet, "K", 1, 0)
-        yield metric.cell(sheet, "K_star", 0, 0)
+        yield metric.cell(sheet, "K_star", *_largest_first(sheet)[0])
         local = sheet.where(**{name: metric.between(problem, b) for b, name in names.items()})
         yield _shown(local, *names.values())
 
@@ -136,7 +138,7 @@ def _kernel_values(sheet: Sheet) -> Blocks:
         "function's values there; the order within a pair makes no difference."
     )
     yield _formula("K[i, j]", "k(X[i], X[j])")
-    yield from _worked(sheet, "K", _off_diagonal_first(sheet, "K"))
+    yield from _worked(sheet, "K", _off_diagonal_first(sheet, "K"), most=1)
     parts = part_names(problem.kernel)
     local = sheet.where(**{name: problem.covariances(part, "K") for name, part in parts})
     yield _shown(local, *(name for name, _ in parts if len(parts) > 1), "K")
@@ -144,6 +146,13 @@ def _kernel_values(sheet: Sheet) -> Blocks:
 
 def _off_diagonal_first(sheet: Sheet, name: str) -> list[Index]:
     return sorted(_cells_of(sheet, name), key=lambda index: index[0] == index[1])
+
+
+def _largest_first(sheet: Sheet) -> list[Index]:
+    """List the cells of K*, led by one that is worth working if only one is worked."""
+    cells = _cells_of(sheet, "K_star")
+    largest = max(cells, key=sheet.values("K_star").__getitem__)
+    return sorted(cells, key=lambda index: len(cells) > FEW and index != largest)
 
 
 def _Ky(sheet: Sheet) -> Blocks:
@@ -170,7 +179,7 @@ def _K_star(sheet: Sheet) -> Blocks:
         "each training point and a column for each query, and no noise."
     )
     yield _formula("K_star[i, j]", "k(X[i], X_star[j])")
-    yield from _worked(sheet, "K_star")
+    yield from _worked(sheet, "K_star", _largest_first(sheet))
     yield _shown(sheet, "K_star")
 
 
@@ -264,7 +273,7 @@ def _weights(sheet: Sheet) -> Blocks:
     if sheet.method == "inverse":
         yield Paragraph(f"{why}.")
         yield _formula("weights", f"Ky_inv @ {y}")
-        yield from _worked(sheet, "weights")
+        yield from _worked(sheet, "weights", most=MOST_SHOWN)
         yield _shown(sheet, "weights")
         return
     yield Paragraph(f"{why}: `Ky @ weights == {y}`. First solve `L @ z == {y}` from the top.")
@@ -304,7 +313,7 @@ def _cov(sheet: Sheet) -> Blocks:
     how = "`A == Ky_inv @ K_star`" if inverse else "`V`, by solving `L @ V == K_star` from the top"
     yield Paragraph(f"First find {how}{', and `R == H_star - K_star.T @ G`' * estimated}.")
     by_column = sorted(_cells_of(sheet, helper), key=lambda index: index[::-1])
-    yield from _worked(sheet, helper, by_column, most=3 if inverse else MOST_SHOWN)
+    yield from _worked(sheet, helper, by_column, most=FEW if inverse else MOST_SHOWN)
     if estimated:
         yield from _worked(sheet, "R", most=1)
     yield _shown(sheet, helper, *["R"] * estimated)
@@ -342,7 +351,7 @@ def _lml(sheet: Sheet) -> Blocks:
 def _answer(sheet: Sheet) -> Blocks:
     if sheet.problem.m > 1:
         yield Paragraph("Each row is one query.")
-        yield _shown(sheet, "X_star", "mean", "variance", "std")
+        yield _shown(sheet, "X_star", "mean", "std")
         return
     mean, std = (_literal(sheet, name, 0) for name in ("mean", "std"))
     yield Paragraph(f"At the query, `mean == {mean}` and `std == {std}`.")

@@ -32,8 +32,8 @@ class Number(NamedTuple):
     def __str__(self) -> str:
         value = self.value + 0.0
         if self.style == "exact":
-            return _tidy(f"{value:.15g}" if abs(value) < 1e15 else repr(value))
-        if value and (self.style == "scientific" or abs(value) >= 1e9):
+            return _tidy(f"{value:.15g}" if abs(value) < 1e12 else repr(value))
+        if value and (self.style == "scientific" or abs(value) >= 1e12):
             return _tidy(f"{value:.{self.decimals}e}")
         return f"{value:z.{self.decimals}f}"
 
@@ -215,7 +215,8 @@ class _Speller:
             if right.text[0] == "-":  # a + -b is written a - b
                 sign, right = f"{BREAK}- ", Math(right.text[1:], right.tex[1:])
             return Math(left.text + sign + right.text, left.tex + sign + right.tex), binding
-        gap = BREAK if len(left.text + right.text) > GROUP_WIDTH - 20 else " "
+        is_long = len(left.text + right.text) > GROUP_WIDTH - 20
+        gap = BREAK if is_long and BREAK not in right.text else " "
         text = " " if isinstance(node.op, ast.MatMult) else f"{gap}× "
         tex = rf"{gap}\times " if self.lookup or right.text[0].isdigit() else r"\, "
         return Math(left.text + text + right.text, left.tex + tex + right.tex), binding
@@ -223,7 +224,7 @@ class _Speller:
     def _quotient(self, node: ast.BinOp) -> Math:
         top = self._within(node.left, _PRODUCT, leading=True)
         bottom = self._within(node.right, _POWER)
-        text = f"{top.text} / {bottom.text}"
+        text = f"{top.text}{BREAK if len(top.text) > GROUP_WIDTH else ' '}/ {bottom.text}"
         over, under = self.spell(node.left)[0], self.spell(node.right)[0]
         if _is_long(over):
             return Math(text, rf"{top.tex} \,/\, {bottom.tex}")
@@ -254,10 +255,11 @@ class _Speller:
         return Math(name + text, head + tex)
 
 
-def width(tex: str) -> int:
+def width(tex: str) -> float:
     """Estimate, in digits, how wide some LaTeX will be set."""
-    shown = re.sub(r"\\(times|cdots)|[+=-]", "xx", tex)
-    return len(re.sub(r"\\[a-zA-Z]+|[{}^_\s\\,.\0]", "", shown))
+    shown = re.sub(r"\\(log|exp|sin|det|cdots|sqrt|sum)", "xxx", tex)
+    shown, signs = re.subn(r"\\times|[+=-]", "", shown)
+    return len(re.sub(r"\\[a-zA-Z]+|[{}^_\s\\,.\0]", "", shown)) + 2.5 * signs
 
 
 def _is_long(spelling: Math) -> bool:
@@ -265,6 +267,8 @@ def _is_long(spelling: Math) -> bool:
 
 
 def _bracketed(inner: Math) -> Math:
+    if len(inner.text) <= GROUP_WIDTH // 2:
+        inner = Math(*map(unbroken, inner))
     # Brackets that grow cannot span lines, so only a short and tall expression gets them.
     if r"\frac" in inner.tex and not _is_long(inner):
         return Math(f"({inner.text})", rf"\left({unbroken(inner.tex)}\right)")

@@ -11,7 +11,7 @@ from ..inputs import Array, plural
 from ..interface import BaseGPR, Mean
 from ..kernels import Kernel
 
-MAX_POINTS = 200  # training rows, and queries: the loops take about a second at this size
+MAX_POINTS = 200  # training rows, and queries: the loops take a few seconds at this size
 
 
 @dataclass(frozen=True, eq=False)

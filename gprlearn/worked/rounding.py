@@ -109,10 +109,10 @@ def scale(problem: Problem, name: str, value: Array) -> float:
     if name == "mean":
         centre = problem.y.mean() if isinstance(problem.mean, str) else problem.mean
         return float(max(np.abs(problem.y - centre).max(), np.abs(value - centre).max()))
-    if name in ("cov", "variance", "std"):
+    if name in ("K_star", "cov", "variance", "std"):
         prior = float(problem.covariances(problem.kernel, "K_star_star").max())
         return max(size, math.sqrt(prior) if name == "std" else prior)
-    return max(size, 1.0) if name in ("lml", "K_star") else size
+    return max(size, 1.0) if name == "lml" else size
 
 
 def too_coarse(pencil: Pencil, names: Iterable[str]) -> list[str]:

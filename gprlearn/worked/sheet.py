@@ -21,6 +21,7 @@ from .notation import (
     style_for,
     symbols,
 )
+from .rounding import scale
 from .steps import Calculation
 
 MOST_SHOWN = 8  # rows, columns or terms; beyond this the middle is left out
@@ -65,8 +66,9 @@ class Sheet:
     def number(self, name: str, index: tuple[int, ...] = (), extra: int = 0) -> Number:
         values = self.values(name)
         if name not in self._styles:
-            largest = np.abs(values).max()
-            self._styles[name] = "exact" if name in GIVEN else style_for(largest, self.decimals)
+            largest = max(np.abs(values).max(), scale(self.problem, name, values))
+            is_typed = name in GIVEN and all(map(_is_short, values.ravel().tolist()))
+            self._styles[name] = "exact" if is_typed else style_for(largest, self.decimals)
         value = float(values[index] if values.ndim else values)
         return Number(value, self.decimals + extra, self._styles[name])
 
@@ -92,7 +94,8 @@ class Sheet:
             shorter, parts = _next_line(node)
             if parts:
                 sheet = self.where(part=[self.exactly(part) for part in parts])
-                sheet._styles["part"] = result.style
+                if result.style == "fixed":
+                    sheet._styles["part"] = "fixed"
                 stages.append(sheet._with_enough_digits(shorter, result))
         stages.append(numeral(result.short()))
         return Equation(symbols(left), list({stage.text: stage for stage in stages}.values()))
@@ -128,6 +131,12 @@ class Sheet:
             if matrix.width() <= WIDTH - 2:
                 break
         return matrix
+
+
+def _is_short(value: float) -> bool:
+    """Say whether a number looks typed, as 0.25 and 1e-8 do, or computed, as sin(1) does."""
+    as_typed = float(f"{value:.6g}") if abs(value) < 1 else round(value, 6)
+    return math.isclose(value, as_typed, rel_tol=1e-15)
 
 
 def _next_line(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:

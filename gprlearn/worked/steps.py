@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import reference
 from ..inputs import Array
 from ..kernels import Kernel
+from .algebra import back, cholesky, forward, inverse, times
 from .problem import Problem
 
 METHODS = ("inverse", "cholesky")
@@ -167,7 +167,7 @@ def det(c: Calculation) -> Array:
 
 @step
 def adjugate(c: Calculation) -> Array:
-    return _inverse(c.eliminated) * np.linalg.det(c.eliminated)[..., None, None]
+    return inverse(c.eliminated) * np.linalg.det(c.eliminated)[..., None, None]
 
 
 @step
@@ -176,15 +176,12 @@ def Ky_inv(c: Calculation) -> Array:
         return _solve(c, np.identity(c.problem.n))
     if c.problem.n <= 4:  # as far as anyone goes with cofactors
         return c.adjugate / c.det[..., None, None]
-    return _inverse(c.eliminated)
+    return inverse(c.eliminated)
 
 
 @step
 def L(c: Calculation) -> Array:
-    if c.Ky.ndim > 2:
-        return _or_nan(np.linalg.cholesky, c.Ky)
-    factor = reference.cholesky(c.Ky)
-    return np.full_like(c.Ky, np.nan) if factor is None else factor
+    return cholesky(c.Ky)
 
 
 # The prior mean: a known number, or H β with β from generalised least squares
@@ -210,7 +207,7 @@ def G(c: Calculation) -> Array:
 @step
 def B(c: Calculation) -> Array:
     """(Hᵀ Ky⁻¹ H)⁻¹, the covariance of β."""
-    return _inverse(c.H.mT @ c.G)
+    return inverse(c.H.mT @ c.G)
 
 
 @step
@@ -218,18 +215,18 @@ def beta(c: Calculation) -> Array:
     # An offset in y only moves the intercept, and would cost digits on its way through Ky⁻¹.
     offset = c.problem.y[0]
     intercept = np.identity(c.H.shape[-1])[0]
-    return _times(c.B, _times(c.G.mT, c.problem.y - offset)) + offset * intercept
+    return times(c.B, times(c.G.mT, c.problem.y - offset)) + offset * intercept
 
 
 @step
 def prior(c: Calculation) -> Array:
-    return _times(c.H, c.beta) if c.problem.estimates_mean else np.full(c.problem.n, c.problem.mean)
+    return times(c.H, c.beta) if c.problem.estimates_mean else np.full(c.problem.n, c.problem.mean)
 
 
 @step
 def prior_star(c: Calculation) -> Array:
     if c.problem.estimates_mean:
-        return _times(c.H_star, c.beta)
+        return times(c.H_star, c.beta)
     return np.full(c.problem.m, c.problem.mean)
 
 
@@ -243,19 +240,19 @@ def residuals(c: Calculation) -> Array:
 
 @step
 def z(c: Calculation) -> Array:
-    return _forward(c.L, c.residuals[..., None])[..., 0]
+    return forward(c.L, c.residuals[..., None])[..., 0]
 
 
 @step
 def weights(c: Calculation) -> Array:
     if c.method == "inverse":
-        return _times(c.Ky_inv, c.residuals)
-    return _back(c.L, c.z[..., None])[..., 0]
+        return times(c.Ky_inv, c.residuals)
+    return back(c.L, c.z[..., None])[..., 0]
 
 
 @step
 def mean(c: Calculation) -> Array:
-    return c.prior_star + _times(c.K_star.mT, c.weights)
+    return c.prior_star + times(c.K_star.mT, c.weights)
 
 
 @step
@@ -267,7 +264,7 @@ def A(c: Calculation) -> Array:
 @step
 def V(c: Calculation) -> Array:
     """L⁻¹ K*, n × m."""
-    return _forward(c.L, c.K_star)
+    return forward(c.L, c.K_star)
 
 
 @step
@@ -331,41 +328,6 @@ def _basis(problem: Problem, points: Array) -> Array:
     return np.hstack([ones, points - problem.X.mean(axis=0)]) if problem.mean == "linear" else ones
 
 
-def _times(matrix: Array, vector: Array) -> Array:
-    return np.vecdot(matrix, vector[..., None, :])
-
-
 def _solve(c: Calculation, columns: Array) -> Array:
     """Ky⁻¹ columns, by the calculation's method."""
-    return c.Ky_inv @ columns if c.method == "inverse" else _back(c.L, _forward(c.L, columns))
-
-
-def _forward(L: Array, columns: Array) -> Array:
-    if _suits_the_loops(L):
-        return np.column_stack([reference.forward_substitute(L, b) for b in columns.T])
-    return _inverse(L) @ columns
-
-
-def _back(L: Array, columns: Array) -> Array:
-    if _suits_the_loops(L):
-        return np.column_stack([reference.back_substitute(L, z) for z in columns.T])
-    return _inverse(L).mT @ columns
-
-
-def _suits_the_loops(L: Array) -> bool:
-    """The reference loops take one lower triangle: no stack, and no student's upper factor."""
-    return L.ndim == 2 and not np.triu(L, 1).any()
-
-
-def _inverse(matrix: Array) -> Array:
-    return _or_nan(np.linalg.inv, matrix)
-
-
-def _or_nan(operation: Callable[[Array], Array], matrix: Array) -> Array:
-    """Apply an operation to a matrix or a stack, with NaN for each one that it cannot take."""
-    try:
-        return operation(matrix)
-    except np.linalg.LinAlgError:
-        if matrix.ndim == 2:
-            return np.full_like(matrix, np.nan)
-        return np.array([_or_nan(operation, one) for one in matrix])
+    return c.Ky_inv @ columns if c.method == "inverse" else back(c.L, forward(c.L, columns))

@@ -9,7 +9,7 @@ from typing import Any
 from .document import Block, Code, Equation, Matrices, Matrix, More, Paragraph, Section
 from .notation import BREAK, unbroken, width
 
-LINE = 72  # digits that fit across a page
+LINE = 75  # digits that fit across a page
 
 PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \usepackage[T1]{fontenc}
@@ -21,7 +21,11 @@ PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \setlength{\mathindent}{1.5em}
 \allowdisplaybreaks
 \raggedbottom
-\begin{document}"""
+\begin{document}
+\setlength{\abovedisplayskip}{0.45em}
+\setlength{\belowdisplayskip}{0.45em}
+\setlength{\abovedisplayshortskip}{0.45em}
+\setlength{\belowdisplayshortskip}{0.45em}"""
 
 
 def to_markdown(title: str, sections: list[Section]) -> str:
@@ -48,7 +52,8 @@ def to_latex(title: str, sections: list[Section]) -> str:
                 chunks.append("\n" + _prose(block, _escape, "${}$".format))
             elif isinstance(block, Code):
                 chunks.append(f"\n{{\\raggedright\\ttfamily {_escape(block.text)}\\par}}")
-            elif isinstance(block, Equation):  # align*, unlike aligned, can run over a page
+            elif isinstance(block, Equation) and _lines(block).count("\n") > 10:
+                # align*, unlike aligned, can run over the end of a page.
                 chunks.append(f"\\begin{{align*}}\n{_lines(block)}\n\\end{{align*}}")
             else:
                 chunks += [f"\\[\n{tex}\n\\]" for tex in displays(block)]
@@ -81,7 +86,8 @@ def _template() -> Any:
         lstrip_blocks=True,
     )
     environment.filters["mathml"] = lambda tex, display=False: converter.convert_with_local_state(
-        tex, displaystyle=display
+        tex.replace("'", r"\text{′}"),  # Chromium raises a prime twice
+        displaystyle=display,
     )
     environment.tests["a"] = isinstance
     environment.globals.update(displays=displays, Paragraph=Paragraph, Code=Code, More=More)

@@ -1,0 +1,111 @@
+"""Simulated students on generated problems of 2 to 4 points, with condition numbers up to 50."""
+
+import numpy as np
+import pytest
+from simulated_student import MISTAKES, ROUTES, draw_exercise, route_for, solve
+
+from gprlearn import check
+from gprlearn.checking.mistakes import LESSONS
+
+
+def checked(exercise, values, steps=None):
+    return check(exercise.model(), exercise.queries, **{s: values[s] for s in steps or values})
+
+
+def mistaken(rng, *mistakes):
+    """Return an exercise and its wrong solution. A mistake that alters no number is redrawn."""
+    while True:
+        exercise, route = draw_exercise(rng, mistakes[0]), route_for(rng, *mistakes)
+        fussy = rng.random() < 0.5
+        wrong, right = (solve(exercise, *m, route=route, fussy=fussy) for m in (mistakes, ()))
+        if any(not np.allclose(wrong[step], right[step], rtol=0, atol=1e-3) for step in right):
+            return exercise, wrong
+
+
+def test_the_student_knows_every_mistake():
+    assert set(MISTAKES) == set(LESSONS)
+
+
+@pytest.mark.parametrize("fussy", [False, True])
+@pytest.mark.parametrize("route", ROUTES)
+def test_honest_rounding_is_always_accepted(route, fussy):
+    rng = np.random.default_rng([ROUTES.index(route), fussy])
+    for _ in range(20):
+        exercise = draw_exercise(rng)
+        values = solve(exercise, route=route, fussy=fussy)
+        for steps in (values, ["mean", "std"], rng.choice(list(values), 4).tolist()):
+            report = checked(exercise, values, steps)
+            assert report.ok, (exercise, report)
+            assert report.mistakes == []
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 6, 10])
+def test_other_numbers_of_decimals_are_honest_too(decimals):
+    rng = np.random.default_rng(decimals)
+    for _ in range(10):
+        exercise = draw_exercise(rng)
+        values = solve(exercise, route=route_for(rng), decimals=decimals)
+        assert check(exercise.model(), exercise.queries, decimals=decimals, **values).ok
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_each_mistake_is_named_alone(mistake):
+    rng = np.random.default_rng(MISTAKES.index(mistake))
+    named = [checked(*mistaken(rng, mistake)).mistakes == [mistake] for _ in range(20)]
+    assert np.mean(named) >= 0.95
+
+
+def test_final_answers_alone_mostly_tell():
+    rng = np.random.default_rng(1)
+    named = [
+        mistake in checked(*mistaken(rng, mistake), ["mean", "std", "lml"]).mistakes
+        for mistake in MISTAKES[:-1] * 3
+    ]
+    assert np.mean(named) >= 0.9
+
+
+@pytest.mark.parametrize("steps", [None, ["mean", "std"]], ids=["all steps", "final answers"])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("missing-half", "noise-omitted"),
+        ("theta-dropped", "variance-as-std"),
+        ("distance-not-squared", "theta-squared"),
+        ("prior-mean-dropped", "variance-sign"),
+    ],
+    ids="+".join,
+)
+def test_two_mistakes_together(pair, steps):
+    rng = np.random.default_rng(2)
+    named = [set(checked(*mistaken(rng, *pair), steps).mistakes) == set(pair) for _ in range(5)]
+    assert sum(named) >= (4 if steps else 5)
+
+
+def slipped(rng):
+    """Return work that has one cell out by 0.05 to 1, and carries on from it."""
+    exercise, route = draw_exercise(rng), route_for(rng)
+    right = solve(exercise, route=route)
+    step = str(rng.choice(list(right)))
+    index = tuple(int(rng.integers(size)) for size in right[step].shape)
+    if step == "L":
+        index = tuple(sorted(index, reverse=True))
+    amount = round(rng.choice([-1, 1]) * 10 ** rng.uniform(-1.3, 0), 4)
+    return exercise, solve(exercise, route=route, slip=(step, index, amount)), step, index
+
+
+def test_a_slip_is_located_exactly_and_gets_no_name():
+    rng = np.random.default_rng(3)
+    for _ in range(100):
+        exercise, values, step, index = slipped(rng)
+        report = checked(exercise, values)
+        assert (report.first_error.step, report.first_error.index) == (step, index)
+        assert report.first_error.got == values[step][index]
+        assert report.mistakes == []
+        if all(np.isfinite(cells).all() for cells in values.values()):
+            # One slip costs one step: all else is right, or follows from it.
+            assert [s for s, verdict in report.steps.items() if verdict.slipped.any()] == [step]
+
+
+def test_a_slip_seen_only_in_final_answers_gets_no_name():
+    rng = np.random.default_rng(4)
+    assert not any(checked(*slipped(rng)[:2], ["mean", "std"]).mistakes for _ in range(20))
