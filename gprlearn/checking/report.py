@@ -57,7 +57,7 @@ class Report(Feedback):
     @property
     def ok(self) -> bool:
         """Whether every value is right, within honest rounding."""
-        return self.first_error is None
+        return bool(self.steps) and self.first_error is None
 
     @property
     def first_error(self) -> WrongCell | None:

@@ -145,7 +145,7 @@ def _column_terms(part: kernels.Part, problem: Problem, block: str, i: int, j: i
 
 
 def _sine(difference: str, scale: str) -> str:
-    return f"(sin(pi * {difference} / period) / {scale})**2"
+    return f"sin(pi * {difference} / period)**2 / {scale}**2"
 
 
 def _differences(columns: tuple[int, ...], block: str, i: int, j: int) -> list[str]:

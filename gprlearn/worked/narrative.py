@@ -152,7 +152,8 @@ def _largest_first(sheet: Sheet) -> list[Index]:
     """List the cells of K*, led by one that is worth working if only one is worked."""
     cells = _cells_of(sheet, "K_star")
     largest = max(cells, key=sheet.values("K_star").__getitem__)
-    return sorted(cells, key=lambda index: len(cells) > FEW and index != largest)
+    is_in_view = max(sheet.problem.n, sheet.problem.m) <= MOST_SHOWN
+    return sorted(cells, key=lambda index: is_in_view and len(cells) > FEW and index != largest)
 
 
 def _Ky(sheet: Sheet) -> Blocks:
@@ -223,8 +224,8 @@ def _inverse(sheet: Sheet) -> Blocks:
     else:
         yield Paragraph(
             f"{why}. At this size, use Gauss-Jordan elimination or a computer, and keep the pivots "
-            "for the likelihood. Since `Ky @ Ky_inv == I`, any entry can be checked against the "
-            "rest of its column."
+            "for later: their product is `det`. Since `Ky @ Ky_inv == I`, any entry can be checked "
+            "against the rest of its column."
         )
     yield from _worked(sheet, "Ky_inv")
     yield _shown(sheet.where(pivots=pivots(sheet)), "Ky_inv", *["pivots"] * (n > ON_PAPER))

@@ -84,7 +84,6 @@ SYMBOLS = {
     "residuals": Math("residuals", r"\tilde{y}"),
     "X_star": Math("X_star", "X_*"),
     "H_star": Math("H_star", "H_*"),
-    "centre": Math("centre", r"\bar{x}"),
     "x1": Math("x", "x"),
     "x2": Math("x'", "x'"),
     "pi": Math("π", r"\pi"),

@@ -36,7 +36,9 @@ def half_unit(decimals: int) -> float:
     return 0.5 * 10.0**-decimals
 
 
-def rounded(decimals: int, steps: Iterable[str] = ("det", "z", "V", *ANSWERS)) -> Change:
+def rounded(
+    decimals: int, steps: Iterable[str] = ("det", "adjugate", "z", "V", *ANSWERS)
+) -> Change:
     """The change that rounds some steps; by default, all that a student writes down."""
     return Change(tuple(steps), lambda _, value: np.round(value, decimals))
 

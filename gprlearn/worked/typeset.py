@@ -19,6 +19,7 @@ PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5em}
 \setlength{\mathindent}{1.5em}
+\renewcommand{\arraystretch}{1.15}
 \allowdisplaybreaks
 \raggedbottom
 \begin{document}
