@@ -48,7 +48,9 @@ def covariance(model: Any, X: ArrayLike, ax: Axes | None = None) -> Axes:
     else:
         ax.set_yticks(middles, [f"train ({n:,})", f"query ({m:,})"])
     ax.tick_params(length=0, labelsize=style.SMALL)
-    write_numbers(ax, joint, np.abs(joint).max())
+    texts, size, colours = cell_texts(ax, joint, np.abs(joint).max())
+    for (i, j), text, colour in zip(np.ndindex(joint.shape), texts, colours, strict=False):
+        ax.text(j, i, text, ha="center", va="center", fontsize=size, color=colour)
     return ax
 
 
@@ -101,21 +103,21 @@ def _heat_map(ax: Axes, K: Array, **options: Any) -> AxesImage:
     return ax.imshow(K, cmap=colormaps[colours], vmin=bottom, vmax=top, **options)
 
 
-def write_numbers(ax: Axes, K: Array, top: float) -> None:
-    """Write each value in its cell, if they fit. `top` is the value whose colour is darkest."""
+def cell_texts(ax: Axes, K: Array, top: float) -> tuple[list[str], float, list[str]]:
+    """Return each cell's text row by row, their font size and their colours; none if too small.
+
+    `top` is the value whose cell is darkest.
+    """
     box = ax.get_window_extent()
     cell_points = min(box.width / K.shape[1], box.height / len(K)) * 72 / ax.figure.dpi
     if cell_points < 2 * _LEAST_FONT:
-        return
+        return [], 0, []
     is_plain = 0.1 <= top < 1e5
     for spec in [f".{max(d - len(f'{top:.0f}'), 0)}f" for d in (5, 4, 3)] if is_plain else [".1e"]:
-        texts = [[format(value, "z" + spec) for value in row] for row in K]
-        widest = max(len(text) for row in texts for text in row)
-        size = min(style.FONT, cell_points / (0.68 * widest))
+        texts = [format(value, "z" + spec) for value in K.flat]
+        size = min(style.FONT, cell_points / (0.68 * max(map(len, texts))))
         if size >= style.SMALL - 1:
             break
     if size < _LEAST_FONT:
-        return
-    for (i, j), value in np.ndenumerate(K):
-        colour = "white" if abs(value) > 0.6 * top else style.INK
-        ax.text(j, i, texts[i][j], ha="center", va="center", fontsize=size, color=colour)
+        return [], 0, []
+    return texts, size, ["white" if abs(value) > 0.6 * top else style.INK for value in K.flat]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import ScalarFormatter
 
 BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
 GREEN, PURPLE, INK = "#009E73", "#CC79A7", "#1A1A1A"
@@ -58,6 +59,11 @@ def label(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
     ax.set_ylabel(y, fontsize=FONT, parse_math=False)
     ax.set_title(textwrap.fill(title, 56), fontsize=FONT, parse_math=False)
     ax.tick_params(labelsize=SMALL)
+    if isinstance(numbers := ax.xaxis.get_major_formatter(), ScalarFormatter):
+        size = np.abs(ax.get_xlim()).max()
+        numbers.set_useOffset(bool(size >= 1e6))  # years and map coordinates are written in full
+        if size >= 1e4:
+            ax.locator_params("x", nbins=4)
 
 
 def legend(ax: Axes) -> None:
