@@ -27,6 +27,7 @@ class Column:
     dates: str | None = None  # "dmy" or "mdy", if the user gave it
     file_marks: frozenset[str] | None = frozenset()  # those the file shows; None in a workbook
     presumed_mark: str | None = "."  # for a file that shows none
+    is_typed: bool = False  # whether the cells come from a command line, which has no rows
 
     @cached_property
     def _stripped(self) -> np.ndarray:
@@ -120,7 +121,11 @@ class Column:
     def _refuse(self, i: int) -> NoReturn:
         cell = str(self._stripped[i])
         shown = repr(cell if len(cell) <= 40 else cell[:40] + "…")
-        if not cell:
+        if self.is_typed:
+            problem = (
+                f"cannot read {shown}. Give numbers like -12.5, or else dates like 2024-01-31."
+            )
+        elif not cell:
             problem = "the cell is empty. Fill it in or remove the row."
         elif SHORT_YEAR.fullmatch(cell):
             problem = f"the date {shown} does not give its century. Write the year in four digits."
@@ -131,6 +136,6 @@ class Column:
             )
         else:
             problem = f"{shown} is not a number. Write a plain one like -12.5, or remove the row."
-        if i == 0 and not is_value(cell):
+        if i == 0 and not is_value(cell) and not self.is_typed:
             problem += " (A header is one row of names, none of them a number, with no units row.)"
         raise ValueError(f"{self.place(i)}: {problem}")

@@ -106,7 +106,9 @@ class Table:
         if output is None or not inputs:
             free = [name for name in self.data_columns() if name not in (*inputs, output)]
             if output is None and free:
-                output = free.pop()
+                # A date says when, so it is the target only if nothing else can be.
+                output = max(reversed(free), key=lambda name: not self.column(name).is_dated)
+                free.remove(output)
             inputs = inputs or free
         if output is None or not inputs:
             raise ValueError(

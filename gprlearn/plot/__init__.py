@@ -7,12 +7,13 @@ panels takes and returns that many axes. Wherever a model is taken, so is the re
 from .curves import bumps, components, posterior
 from .diagnostics import leave_one_out
 from .matrices import covariance, kernel
-from .surfaces import likelihood, maps
+from .surfaces import grid_scores, likelihood, maps
 
 __all__ = [
     "bumps",
     "components",
     "covariance",
+    "grid_scores",
     "kernel",
     "leave_one_out",
     "likelihood",

@@ -1,6 +1,6 @@
 """Contour maps: over two inputs, and over two hyperparameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -101,11 +101,59 @@ def likelihood(
             "linestyle": "",
         }
         ax.plot(own[x_name], own[y_name], label=here, scalex=False, scaley=False, **ring)
-    if np.isnan(surface).any():
-        ax.fill([], [], color="0.85", label="Ky is singular")
-    style.label(ax, x_name, y_name)
-    style.legend(ax)
+    _finish(ax, over, surface)
     return ax
+
+
+def grid_scores(grid: Any, ax: Axes | None = None, *, over: Sequence[str] | None = None) -> Axes:
+    """Draw the result of `grid_search` over two of its axes, each cell at its best on the third.
+
+    `over` names two of "theta", "len_scale" and "noise"; by default the last two, if they vary.
+    """
+    from ..tuning.grid import SCORES, Grid
+
+    if not isinstance(grid, Grid):
+        raise TypeError(
+            "Give the result of grid_search. For a model or a fit, see plot.likelihood."
+        )
+    names = ["theta", "len_scale", "noise"]
+    if over is None:
+        varied = [name for name in ("len_scale", "noise", "theta") if len(getattr(grid, name)) > 1]
+        over = list(dict.fromkeys([*varied, "len_scale", "noise"]))[:2]
+    if len(over) != 2 or len(set(over) & set(names)) != 2:
+        raise ValueError(f"over is {over!r}. Name two of {names}.")
+    x, y = (names.index(name) for name in over)
+    is_maximised = grid.score == "lml"
+    best_of = np.fmax if is_maximised else np.fmin
+    cells = best_of.reduce(grid.scores.transpose(y, x, 3 - x - y), axis=2)
+
+    ax = style.one_panel(ax, (8.5, 5.5))
+    # The worst fifth share one colour, or they would leave none for the differences that matter.
+    low, high = np.nanquantile(cells, (0.2, 1) if is_maximised else (0, 0.8))
+    colours = colormaps["viridis" if is_maximised else "viridis_r"].with_extremes(bad="0.85")
+    image = ax.imshow(cells, colours, vmin=low, vmax=high, origin="lower", aspect="auto")
+    style.colour_bar(ax, image, SCORES[grid.score], extend="min" if is_maximised else "max")
+    for axis, name in zip((ax.xaxis, ax.yaxis), over, strict=True):
+        values = getattr(grid, name)
+        shown = range(0, len(values), 1 + (len(values) - 1) // 8)
+        axis.set_ticks(
+            shown,
+            ["\n".join(f"{float(f'{v:.3g}'):g}" for v in np.ravel(values[i])[:3]) for i in shown],
+        )
+    best = f"best: {grid.scores[grid.best_index]:.4g}"
+    ax.plot(grid.best_index[x], grid.best_index[y], linestyle="", label=best, **STAR)
+    third = names[3 - x - y]
+    title = f"Each cell at its best {third}" if len(getattr(grid, third)) > 1 else ""
+    _finish(ax, over, cells, title)
+    return ax
+
+
+def _finish(ax: Axes, over: Iterable[str], scores: Array, title: str = "") -> None:
+    if np.isnan(scores).any():
+        ax.fill([], [], facecolor="0.85", edgecolor="0.4", label="Ky is singular")
+    x_name, y_name = over
+    style.label(ax, x_name, y_name, title)
+    style.legend(ax)
 
 
 def _scalar_values(model: GPR) -> dict[str, float]:

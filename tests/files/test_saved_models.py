@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gprlearn import GPR, datasets, kernels, load, reference
+from gprlearn import GPR, datasets, kernels, load, reference, tune
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "saved"  # never to be written again
 X, Y = datasets.five_points()
@@ -35,6 +35,24 @@ def test_a_round_trip_is_exact(tmp_path, model, data):
     assert (again.jitter, again.column_names) == (model.jitter, model.column_names)
     np.testing.assert_array_equal(again.noise, model.noise)
     np.testing.assert_array_equal(again.predict(X + 0.3), model.predict(X + 0.3))
+
+
+def test_a_fit_comes_back_whole(tmp_path):
+    (fit := tune(X, Y)).save(tmp_path / "fit.json")
+    again = load(tmp_path / "fit.json")
+    assert repr(again) == repr(fit)
+    np.testing.assert_array_equal(again.predict(X + 0.3), fit.predict(X + 0.3))
+
+
+def test_a_version_1_fit_still_opens():
+    path = FIXTURES / "v1_fit.json"
+    members = json.loads(path.read_text())["fit"]["members"]
+    means = [
+        reference.GPR(**member["values"], mean="constant").learn(X, Y).predict([6, 3]).mean[0]
+        for member in members
+    ]
+    expected = np.dot([member["weight"] for member in members], means)
+    assert load(path).predict([6, 3]).mean == pytest.approx(expected)
 
 
 def test_a_model_that_has_not_learned(tmp_path):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
-from gprlearn import GPR, NotLearnedError, datasets, kernels, plot, reference
+from gprlearn import GPR, NotLearnedError, datasets, grid_search, kernels, plot, reference, tune
 
 X, Y = np.array([[0.0], [1.0], [2.2], [3.0], [5.0]]), np.array([0.1, 1.3, 1.2, 0.2, -1.4])
 
@@ -124,6 +124,20 @@ def test_likelihood_over_one_columns_length_scale():
     (len_scale,), (noise,) = line(ax, "highest")
     expected = oracle(*datasets.five_points(), [1.5, len_scale], noise)
     assert ax.collections[0].zmax == pytest.approx(expected.log_marginal_likelihood_value_)
+
+
+def test_grid_scores_marks_the_best_cell():
+    thetas, lengths, noises = [2.5], [0.1, 1.5, 30], [0.3, 50]
+    ax = plot.grid_scores(grid_search(X, Y, thetas, lengths, noises, score="lml"), axes())
+    cells = [[oracle(X, Y, s, n).log_marginal_likelihood_value_ for s in lengths] for n in noises]
+    np.testing.assert_allclose(ax.images[0].get_array(), cells)
+    assert line(ax, "best").ravel().tolist() == [1, 0]
+
+
+def test_a_fit_is_drawn_with_its_averaged_prediction():
+    fit = tune(X, Y)
+    x, mean = line(plot.posterior(fit, axes()), "mean")
+    assert mean == pytest.approx(fit.predict(x).mean)
 
 
 def test_leave_one_out(model):
