@@ -72,6 +72,8 @@ class _Density:
         space, (n, d) = self.space, self.space.data.X.shape
         self.anchor = int(space.amplitude.argmax())  # the theta that is held at u = 0
         self.axes = [i for i in range(len(space)) if not (space.scales_freely and i == self.anchor)]
+        # The noise axis is then noise / theta, which goes as low as it makes any difference.
+        self.low = space.low - math.log(1e4) * space.scales_freely * space.having("noise")
         self.centres = NOISE_SHARE * space.having("noise")
         self.widths = np.array([c.width for c in space.coordinates])
         coefficients = {"constant": 1, "linear": d + 1}.get(objective.mean, 0)  # type: ignore
@@ -82,13 +84,13 @@ class _Density:
         """Return the point of the remaining axes that a choice lies over."""
         if self.space.scales_freely:
             u = u - u[self.anchor] * self.space.amplitude
-        return self.space.clip(u)[self.axes]
+        return np.clip(u, self.low, self.space.high)[self.axes]
 
     def __call__(self, point: Array) -> tuple[float, Array]:
         """Return the log density at a point of the axes, and the whole choice that it stands for."""
         space, u = self.space, np.zeros(len(self.space))
         u[self.axes] = point
-        inside = (space.low <= u).all() and (u <= space.high).all()
+        inside = (self.low <= u).all() and (u <= space.high).all()
         posterior = self.objective.posterior(u) if inside else None
         if posterior is None:
             return -math.inf, u
@@ -109,7 +111,7 @@ def _grid(density: _Density, best: Array) -> tuple[Array, Array]:
     """Sum over a grid, and zoom in while the choices that count fill little of it."""
     space, axes, top = density.space, density.axes, density.on_axes(best)
     centres, widths = density.centres[axes], density.widths[axes]
-    low = np.maximum(np.minimum(centres - 4 * widths, top - 1), space.low[axes])
+    low = np.maximum(np.minimum(centres - 4 * widths, top - 1), density.low[axes])
     high = np.minimum(np.maximum(centres + 4 * widths, top + 1), space.high[axes])
     top_value = density(top)[0]
     for _ in range(6):

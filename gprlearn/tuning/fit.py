@@ -70,7 +70,9 @@ class Fit:
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The central 95% range of each tuned value, by name: `len_scale[2]` for one of several."""
         space = self._objective.space
-        ends = np.sort(space.units[:, None] * np.exp(self._plausible.ranges)).tolist()
+        # The priors can lean away from the best value, but it is plausible by any account.
+        u = np.column_stack([self._plausible.ranges, self._summits[0]])
+        ends = np.sort(space.units[:, None] * np.exp(u))[:, [0, -1]].tolist()
         return {
             c.label: (low, high) for c, (low, high) in zip(space.coordinates, ends, strict=True)
         }

@@ -21,6 +21,7 @@ class Objective:
 
     def __init__(self, name: str, space: Space, mean: Mean) -> None:
         self.name, self.space, self.mean = name, space, mean
+        self.evaluations = 0
         self.refusal: IllConditionedError | None = None  # why the first unusable choice was so
 
     def posterior(self, u: Array) -> Posterior | None:
@@ -38,6 +39,7 @@ class Objective:
 
     def __call__(self, u: Array) -> tuple[float, Array]:
         """Return the objective and its gradient; -∞ for a choice that cannot be solved."""
+        self.evaluations += 1
         posterior = self.posterior(u)
         if posterior is None:
             return -math.inf, np.zeros(len(u))

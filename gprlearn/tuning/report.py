@@ -88,23 +88,28 @@ def notes(objective: Objective, summits: list[Array], ranges: Array) -> list[str
             f"The data do not determine {_listed(vague)}. Add rows, or fix what you know; "
             "until then, fit.best may be overconfident."
         )
-    return [*found, *_rival(objective, summits), *_misfit(posterior, objective, left)]
+    return [*found, *_rival(objective, summits, posterior), *_misfit(posterior, objective, left)]
 
 
-def _rival(objective: Objective, summits: list[Array]) -> Iterator[str]:
-    """Name a second optimum that is nearly as good, if a valley really lies between the two."""
+def _rival(objective: Objective, summits: list[Array], posterior: Posterior) -> Iterator[str]:
+    """Name a second optimum that is nearly as good, and that really predicts something else."""
     space, best = objective.space, summits[0]
-    distant = [u for u in summits[1:] if np.abs(u - best).max() > 0.3]
-    top = objective(best)[0] if distant else 0.0
-    for u in distant:
-        value = objective(u)[0]
-        if value < top - RIVAL:
+    X = np.unique(space.data.X, axis=0)
+    between = X[:-1] + 0.4 * np.diff(X, axis=0)
+    for u in summits[1:]:
+        if np.abs(u - best).max() < 0.05 or not len(between):
+            continue
+        other, drop = objective.posterior(u), objective(best)[0] - objective(u)[0]
+        if other is None or drop > RIVAL:
             return
-        if objective((u + best) / 2)[0] < value - 0.1:
-            i = int(np.argmax(np.abs(u - best) * (1 - 0.9 * space.amplitude)))
+        ours, theirs = (
+            p.predict(between, float(p.data.noise.mean()) + p.jitter) for p in (posterior, other)
+        )
+        if (np.abs(ours.mean - theirs.mean) > np.minimum(ours.std, theirs.std)).any():
+            i = int(np.argmax(np.abs(u - best) * (1 - 0.99 * space.amplitude)))
             yield (
                 f"A rival optimum, with {space.coordinates[i].label} = "
-                f"{space.units[i] * math.exp(u[i]):.3g}, is only {top - value:.2f} lower in log "
+                f"{space.units[i] * math.exp(u[i]):.3g}, is only {drop:.2f} lower in log "
                 f"{OBJECTIVES[objective.name]}. The data allow both readings."
             )
             return

@@ -17,8 +17,12 @@ from ..progress import progress
 from .fit import Fit, learned_with
 from .objective import OBJECTIVES, Objective
 from .space import Space
-from .starts import random_start, ranked_starts
+from .starts import hop, ranked_starts
 
+BUDGET = 3e11  # operations, a few seconds' worth, after which no further restart is begun
+SCANNED = 4  # climbs from the scan's hilltops, at most
+PATIENCE = 10  # restarts in a row that find nothing better, before giving up
+FAR = 4.0  # values more than e⁴ times their unit all act much alike
 GAIN = 1e-4  # a climb ends when a step adds less than this to the log likelihood
 
 
@@ -67,6 +71,11 @@ def tune(
     data = template._checked_data(X, y, per_row)
     n = len(data.y)
     inputs.require_memory("Ky, with its inverse,", n, n, "Tune on fewer rows.", copies=3)
+    if n <= {"constant": 1, "linear": data.X.shape[1] + 1}.get(str(template.mean), 0):
+        raise ValueError(
+            f'mean="{mean}" passes through {inputs.plural(n, "row")} exactly, which leaves nothing '
+            "to tune on. Add rows, or give the mean as a number."
+        )
     if objective == "loo":
         solvable.check_leave_one_out(template.mean, data.X)
 
@@ -90,25 +99,37 @@ def _search(
     if not starts:
         assert objective.refusal is not None
         raise objective.refusal
-    if restarts is None:
-        restarts = _effort(len(space.data.y), len(space), len(starts))
     summits: list[Summit] = []
     with progress(label="tuning", unit=" steps") as bar:
-        for climb in range(1 + restarts):
-            bar.set_description(f"tuning, climb {climb + 1} of {1 + restarts}", refresh=False)
-            start = starts[climb] if climb < len(starts) else random_start(space, starts[0], rng)
-            summits.append(_climb(objective, start, bar))
+        while (
+            len(summits) <= restarts
+            if restarts is not None
+            else _worth_another(objective, summits, len(starts))
+        ):
+            climb = len(summits)
+            bar.set_description(f"tuning, climb {climb + 1}", refresh=False)
+            if climb < min(len(starts), SCANNED):
+                start = starts[climb]
+            else:
+                start = hop(space, max(summits, key=lambda summit: summit.value).u, rng)
+            summits.append(_climb(objective, start, summits, bar))
     return sorted((s for s in summits if s.value > -math.inf), key=lambda s: -s.value)
 
 
-def _effort(n: int, p: int, hilltops: int) -> int:
-    """Return the number of restarts. A scan all but maps three values; with more, hills hide."""
-    wanted = min(hilltops - 1, 3) + (0 if p <= 3 else min(p, 8))
-    affordable = max(min(hilltops - 1, 1), int(8 * (1000 / n) ** 2))
-    return min(wanted, affordable)
+def _worth_another(objective: Objective, summits: list[Summit], hilltops: int) -> bool:
+    """Decide the effort from the work done, never from a clock, so that results repeat."""
+    space, n = objective.space, len(objective.space.data.y)
+    if len(summits) < min(hilltops, 2):
+        return True
+    wanted, top = min(hilltops, SCANNED), max(summit.value for summit in summits)
+    if len(space) > 3:  # a scan all but maps three values; among more, hills hide
+        found_at = next(i for i, summit in enumerate(summits) if summit.value > top - 0.1)
+        wanted = max(wanted, found_at + 1) + min(2 * (len(space) - 3), PATIENCE)
+    work = objective.evaluations * n * n * (n + 200 * len(space.kernel.parts))
+    return len(summits) < wanted and work < BUDGET
 
 
-def _climb(objective: Objective, start: Array, bar: Any) -> Summit:
+def _climb(objective: Objective, start: Array, known: list[Summit], bar: Any) -> Summit:
     """Return the best solvable choice that L-BFGS-B meets on its way up from `start`."""
     space = objective.space
     first, slope = objective(start)
@@ -133,6 +154,10 @@ def _climb(objective: Objective, start: Array, bar: Any) -> Summit:
         history.append(best.value)
         if len(history) > 2 and history[-1] - history[-3] < GAIN:
             raise StopIteration
+        for other in known:  # nor is there any gain in climbing the same hill twice
+            apart = np.abs(np.minimum(other.u, FAR) - np.minimum(best.u, FAR)).max()
+            if apart < 0.2 and best.value < other.value:
+                raise StopIteration
 
     minimize(
         loss,

@@ -52,7 +52,7 @@ class Space:
         self.y_scale = signal**0.5
         self._prefixes = iter(prefix for prefix, _ in kernel.named_parts())
         self._bounded = set(bounds)
-        found = list(self._coordinates(kernel, signal))
+        found = self._coordinates(kernel, signal)
         if estimate_noise:
             found.append(Coordinate("noise", None, "noise", noise, 1e-10, 1e2, 2.5))
         self._check_names(bounds, found, estimate_noise)
@@ -104,34 +104,36 @@ class Space:
         noise = {"noise": self.units[-1]} if len(self) else {}
         return self.clip(np.log(self.pick(self.kernel.hyperparameters() | noise) / self.units))
 
-    def _coordinates(self, node: Kernel, variance: float | None) -> Iterator[Coordinate]:
-        """Walk the kernel. `variance` is the size it should have, or None if a factor sets that."""
+    def _coordinates(self, node: Kernel, variance: float) -> list[Coordinate]:
+        """Walk the kernel from the left. `variance` is the size that this node should have."""
+        if isinstance(node, Part):
+            prefix, free = next(self._prefixes), node.hyperparameters()
+            return [c for name in free for c in self._of_value(node, prefix, name, variance)]
+        assert isinstance(node, kernels.Composite)
+        sides = (node.left, node.right)
         if isinstance(node, kernels.Sum):
-            yield from self._coordinates(node.left, variance and variance / 2)
-            yield from self._coordinates(node.right, variance and variance / 2)
-        elif isinstance(node, kernels.Product):
-            carrier = node.left if _has_free_amplitude(node.left) else node.right
-            other = node.right if carrier is node.left else node.left
-            share = variance and variance / _prior_variance(other, self.data.X)
-            yield from self._coordinates(node.left, share if carrier is node.left else None)
-            yield from self._coordinates(node.right, None if carrier is node.left else share)
-        else:
-            assert isinstance(node, Part)
-            prefix = next(self._prefixes)
-            for name in node.values:
-                if name not in node.fixed:
-                    yield from self._of_value(node, prefix, name, variance)
+            return [c for side in sides for c in self._coordinates(side, variance / 2)]
+
+        # One factor of a product carries its size, and the other stays near the size it has.
+        sizes = [_prior_variance(side, self.data.X) for side in sides]
+        carrier = max((0, 1), key=lambda i: (_has_free_amplitude(sides[i]), _has_theta(sides[i])))
+        sizes[carrier] = variance / sizes[1 - carrier]
+        found = [self._coordinates(side, size) for side, size in zip(sides, sizes, strict=True)]
+        other = found[1 - carrier]
+        if all(map(_has_free_amplitude, sides)):  # the data can only tell the product of the two
+            spare = next(c for c in other if c.role == "amplitude")
+            other[:] = [c for c in other if c is not spare or c.name in self._bounded]
+        other[:] = [replace(c, role="other") if c.role == "amplitude" else c for c in other]
+        return found[0] + found[1]
 
     def _of_value(
-        self, part: Part, prefix: str, name: str, variance: float | None
+        self, part: Part, prefix: str, name: str, variance: float
     ) -> Iterator[Coordinate]:
         value, X, full_name = getattr(part, name), self.data.X, prefix + name
         columns = part.columns or tuple(range(X.shape[1]))
-        if name == "theta" and variance is not None and value > 0:
+        if name == "theta" and value > 0:
             unit = variance * value / _prior_variance(part, X)
             yield Coordinate(full_name, None, "amplitude", unit, 1e-8, 1e8, 2.5)
-        elif name == "theta" and self._is_redundant(part, full_name):
-            return
         elif isinstance(part, kernels.Custom):
             # Its meaning is unknown, so it ranges widely round the value given, keeping its sign.
             if value:
@@ -141,12 +143,7 @@ class Space:
             yield from _distances(full_name, role, X, columns, per_column=np.ndim(value) > 0)
         else:  # a pure number
             for index in range(len(value)) if np.ndim(value) else [None]:
-                unit = value if name == "theta" else 1.0
-                yield Coordinate(full_name, index, "other", unit, 1e-3, 1e4, 1.5)
-
-    def _is_redundant(self, part: Part, name: str) -> bool:
-        """Whether this theta only multiplies another, so that the data cannot tell them apart."""
-        return name not in self._bounded and _is_factor(part, self.kernel)
+                yield Coordinate(full_name, index, "other", 1.0, 1e-3, 1e4, 1.5)
 
     def _check_names(self, bounds: Mapping[str, Any], found: list[Coordinate], noise: bool) -> None:
         names = list(dict.fromkeys(c.name for c in found))
@@ -196,13 +193,8 @@ def _has_free_amplitude(node: Kernel) -> bool:
     return not isinstance(node, kernels.Custom) and "theta" in node.hyperparameters()
 
 
-def _is_factor(part: Part, node: Kernel) -> bool:
-    """Whether a built-in part is one of the two sides of some product."""
-    if not isinstance(node, kernels.Composite) or isinstance(part, kernels.Custom):
-        return False
-    sides = (node.left, node.right)
-    is_side = isinstance(node, kernels.Product) and any(side is part for side in sides)
-    return is_side or any(_is_factor(part, side) for side in sides)
+def _has_theta(node: Kernel) -> bool:
+    return any("theta" in part.hyperparameters() for part in node.parts)
 
 
 def _prior_variance(kernel: Kernel, X: Array) -> float:

@@ -31,9 +31,15 @@ def ranked_starts(objective: Objective, use_given: bool) -> list[Array]:
     return [u for value, u in found if value > -math.inf]
 
 
-def random_start(space: Space, around: Array, rng: np.random.Generator) -> Array:
-    """Return a start some way from a known one."""
-    return space.clip(around + rng.standard_normal(len(space)))
+def hop(space: Space, best: Array, rng: np.random.Generator) -> Array:
+    """Return a start some way from the best choice so far.
+
+    Rival optima mostly differ in which columns they ignore. A very long length scale feels no
+    slope that would bring it back, so bring it back here.
+    """
+    shaken = space.having("length", "other") if space.having("length", "other").any() else 1.0
+    recalled = np.where(space.having("length"), np.minimum(best, 0.5), best)
+    return space.clip(recalled + shaken * rng.standard_normal(len(space)))
 
 
 def _bases(objective: Objective, use_given: bool) -> Iterator[Array]:
