@@ -51,9 +51,11 @@ def find_start(rows: list[Row]) -> tuple[int, bool]:
         has_enough = len(names(i)) > 1 or (names(i) & used and names(i) >= used - {0})
         return not values[i] and bool(has_enough)
 
-    def merit(i: int) -> tuple[int, int]:
+    def merit(i: int) -> tuple[bool, int, int]:
+        # A title can split into more cells than the table has columns.
+        fits = max(filled[i]) < len(rows[-1][1])
         # Of equally full rows, take the first after the last gap: what follows it may be units.
-        return len(filled[i]), rows[i][0] - i
+        return fits, len(filled[i]), rows[i][0] - i
 
     headers = [i for i in range(first_data) if could_be_header(i)]
     if headers:

@@ -45,6 +45,7 @@ def read(tmp_path):
         "x;y\n1,5;-2\n2,5;1\xa0400,25\n4;1,25E-01",
         'x,y\n"1,5",-2\n"2,5","1400,25"\n4,"0,125"',
         "Run 2024\n" + CLEAN,
+        "Notes from the lab\n" + CLEAN.replace(",", " "),
         "Lab report,\n,\n" + CLEAN,
         "Results, by Ana\n\n" + CLEAN,
         "Exported:,2024-05-01\nSamples,3\n" + CLEAN,
