@@ -1,0 +1,1 @@
+"""Problem sets for a class."""
