@@ -211,12 +211,15 @@ class GPR(BaseGPR):
         means, variances = np.zeros(len(X)), np.zeros(len(X))
         for j, x in enumerate(X):
             means[j], v, u = self._at(x)
-            # variance = k(x, x) - v·v + u·u, which rounding can take just under zero
-            prior = kernel_value(self.kernel, x, x)
-            variances[j] = prior - dot(v, v) + dot(u, u)
-            if not variances[j] >= -solvable.ALLOWED_NEGATIVE * prior:
-                raise solvable.invalid_kernel(self.kernel)
-        return Prediction(means, np.sqrt(np.maximum(variances, 0) + added_noise))
+            variances[j] = self._variance(x, v, u)
+        return Prediction(means, np.sqrt(variances + added_noise))
+
+    def _variance(self, x: Array, v: Array, u: Array) -> float:
+        """variance = k(x, x) - v·v + u·u, which rounding can take just under zero."""
+        prior = kernel_value(self.kernel, x, x)
+        if not prior - dot(v, v) >= -solvable.ALLOWED_NEGATIVE * prior:
+            raise solvable.invalid_kernel(self.kernel)
+        return max(prior - dot(v, v), 0.0) + dot(u, u)
 
     def predict_cov(self, X: ArrayLike) -> tuple[Array, Array]:
         """Return the m means and the m × m covariance K** - K*ᵀ Ky⁻¹ K* of the latent function."""
@@ -226,7 +229,7 @@ class GPR(BaseGPR):
         for i in range(len(X)):
             for j in range(len(X)):
                 cov[i, j] += dot(u[i], u[j]) - dot(v[i], v[j])
-            cov[i, i] = max(cov[i, i], 0)
+            cov[i, i] = self._variance(X[i], v[i], u[i])
         return np.array(means), cov
 
     def log_marginal_likelihood(self) -> float:

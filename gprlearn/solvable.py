@@ -86,7 +86,7 @@ def check_trend(mean: float | str, X: Array, names: Names | None) -> None:
             f"estimate a slope for it. {remedy}"
         )
     # |R[c, c]| is the length of the part of column c that the columns before it do not explain.
-    unexplained = np.abs(np.linalg.qr(_design(X), mode="r").diagonal()[1:]) / np.sqrt(n)
+    unexplained = np.abs(np.diagonal(np.linalg.qr(_design(X), mode="r"))[1:]) / np.sqrt(n)
     rounding = np.maximum.accumulate(np.spacing(np.abs(X).max(axis=0)) / spreads)
     collinear = np.flatnonzero(unexplained[1:] < np.clip(rounding[1:], 1e-10, 1e-4))
     if collinear.size:

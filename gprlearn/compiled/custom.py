@@ -31,7 +31,7 @@ def row_function(kernel_class: type[Custom], term: np.dtype) -> Any:
         x1, x2, given = space[:d], space[d : 2 * d], space[2 * d :]
         for i in range(p):
             given[i] = terms[d + i].value
-        values = to_fixed_tuple(given, p)
+        values: Any = to_fixed_tuple(given, p)  # type: ignore[call-arg]
         for j in range(len(out)):
             for c in range(d):  # fresh copies, in case the function writes to its arguments
                 x1[c] = x[terms[c].column]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_type_hints
 
 import numba
 import numpy as np
-from numba import njit, types
+from numba import types
 from numpy.typing import NDArray
 
 from ..inputs import Array
@@ -28,12 +28,13 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 _INNER = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 Decorator = Callable[[Callable[..., Any]], Any]
-inner: Decorator = njit(**_INNER)
-allocating: Decorator = njit(**_INNER | {"_nrt": True})
+njit: Callable[..., Decorator] = numba.njit
+inner = njit(**_INNER)
+allocating = njit(**_INNER | {"_nrt": True})
 # A loop can only use vector instructions if the functions that it calls are inlined.
-inlined: Decorator = njit(**_INNER, forceinline=True)
+inlined = njit(**_INNER, forceinline=True)
 # A sum can only use them if its terms may be added in any order.
-summing: Decorator = njit(**_INNER | {"fastmath": {"contract", "reassoc"}})
+summing = njit(**_INNER | {"fastmath": {"contract", "reassoc"}})
 
 # Numba notices an edit to a cached function's own file, but not to the files of those it calls.
 # Putting a checksum of them all in its name keeps an upgrade from running stale code.
@@ -58,7 +59,7 @@ class Entry:
     @cached_property
     def compiled(self) -> Callable[..., Any]:
         """The machine code, from the cache if it is there."""
-        if numba.config.DISABLE_JIT:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RuntimeError("gprlearn.GPR needs Numba's compiler. Use gprlearn.reference.GPR.")
         with numba.core.compiler_lock.global_compiler_lock:
             if not self.dispatcher.signatures:

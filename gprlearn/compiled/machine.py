@@ -84,11 +84,10 @@ def observe(typing: Any, cell: Any) -> Any:
 
 
 # A thread that waits for another offers it the core, in case they share one.
-_yield = (
-    ctypes.windll.kernel32.SwitchToThread
-    if sys.platform == "win32"
-    else ctypes.CDLL(None).sched_yield
-)
+if sys.platform == "win32":
+    _yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _yield = ctypes.CDLL(None).sched_yield
 binding.add_symbol("gprlearn_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
 give_way: Any = types.ExternalFunction("gprlearn_give_way", types.int32())
 

@@ -73,8 +73,9 @@ class Kernel(ABC):
         unused = dict(values)
         parts = []
         for prefix, part in self.named_parts():
-            changes = {n: unused.pop(prefix + n) for n in part.values if prefix + n in unused}
-            parts.append(type(part)(**part.arguments() | changes))
+            arguments = part.arguments()
+            arguments |= {n: unused.pop(prefix + n) for n in part.values if prefix + n in unused}
+            parts.append(type(part)(**arguments))
         if unused:
             known = [prefix + name for prefix, part in self.named_parts() for name in part.values]
             raise ValueError(f"The kernel has no value named {list(unused)}. Choose from {known}.")

@@ -87,7 +87,7 @@ class _Density:
         return np.clip(u, self.low, self.space.high)[self.axes]
 
     def __call__(self, point: Array) -> tuple[float, Array]:
-        """Return the log density at a point of the axes, and the whole choice that it stands for."""
+        """Return the log density at a point of the axes, and the whole choice it stands for."""
         space, u = self.space, np.zeros(len(self.space))
         u[self.axes] = point
         inside = (self.low <= u).all() and (u <= space.high).all()

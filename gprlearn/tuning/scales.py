@@ -37,7 +37,7 @@ def finest_gap(column: Array) -> float:
 
 
 def neighbour_distance(X: Array) -> float:
-    """The typical distance from a point to the nearest other one, of points that are not all one."""
+    """The typical distance from a point to the nearest other one. Not all may be the same."""
     points = np.unique(X, axis=0)
     sample = points[:: 1 + len(points) // 100]
     return float(np.median(KDTree(points).query(sample, k=2)[0][:, 1]))

@@ -49,7 +49,7 @@ def _bases(objective: Objective, use_given: bool) -> Iterator[Array]:
     for i, c in enumerate(space.coordinates):
         if c.role == "length":  # two like parts of a sum would never part if they started equal
             base[i] = -1.5 * list(dict.fromkeys(names)).index(c.name)
-    for i in np.flatnonzero(space.having("period")):
+    for i in np.flatnonzero(space.having("period")).tolist():
         base[i] = max(
             _periods(objective, i), key=lambda u: _best_noise(objective, _with(base, i, u))[0]
         )

@@ -94,9 +94,7 @@ class Gprlearn(Library):
 
         variant, kernel, X, y = self.cell.variant, self.kernel(), self.X[rows], self.y[rows]
         if variant == "adapter":
-            model = gprlearn.sklearn.GPRegressor(
-                kernel=kernel, noise=self.noise, mean=0.0, tune=False
-            )
+            model = gprlearn.sklearn.GPRegressor(kernel=kernel, noise=self.noise)
             return lambda: model.fit(X, y)
         if variant == "per-row":
             model = gprlearn.GPR(kernel=kernel)

@@ -112,9 +112,8 @@ def main():
             shown += [f"{ratio:.2f}" if ratio else "", f"{share:.0%}" if share > 0.3 else ""]
             print(f"| {cell} | {' | '.join(shown)} |", flush=True)
         if ratios:
-            print(
-                f"\nAt n ≥ 200: geometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f}."
-            )
+            mean = statistics.geometric_mean(ratios)
+            print(f"\nAt n ≥ 200: geometric mean {mean:.2f}, lowest {min(ratios):.2f}.")
 
 
 if __name__ == "__main__":

@@ -142,7 +142,7 @@ def test_per_row_noise_needs_that_of_new_rows(GPR):
         model.predict(X, include_noise=True)
     with pytest.raises(ValueError, match="include_noise=True"):
         model.predict(X, noise=0.1)
-    with pytest.raises(ValueError, match="noise is -1.0 at row 2"):
+    with pytest.raises(ValueError, match=r"noise is -1\.0 at row 2"):
         model.learn(X, Y, noise=[0, 0, -1, 0, 0])
     assert model.learn(X, Y).noise == 0.3
 
@@ -176,7 +176,7 @@ def test_asking_before_learning(GPR):
 
 def test_what_is_too_large_is_refused_at_once():
     many = np.arange(2e6)
-    with pytest.raises(TooLargeError, match="32,000.0 GB"):
+    with pytest.raises(TooLargeError, match=r"32,000\.0 GB"):
         gprlearn.GPR().learn(many, many)
     with pytest.raises(TooLargeError, match="up to 2,000 rows"):
         gprlearn.reference.GPR().learn(many, many)

@@ -44,7 +44,7 @@ def test_values_are_named_from_the_left_and_changed_by_copying():
     assert list(kernel.hyperparameters()) == names
     changed = kernel.with_values({"k1.len_scale": [4, 5], "k2.theta": 6})
     assert changed == A * Periodic(1, [4, 5], fixed=["period"]) + Linear(6)
-    with pytest.raises(ValueError, match="no value named.*k0.theta"):
+    with pytest.raises(ValueError, match=r"no value named.*k0.theta"):
         kernel.with_values({"theta": 1})
     with pytest.raises(AttributeError, match="immutable"):
         A.theta = 3.0
@@ -96,7 +96,7 @@ def test_a_faulty_custom_function(GPR, function, message):
 @kernels.custom
 def Box(x1, x2):
     """Not positive semi-definite, and not a number far from the origin."""
-    return np.nan if x1[0] + x2[0] > 100 else float(abs(x1[0] - x2[0]) < 1.5)
+    return np.nan if x1[0] + x2[0] > 100 else 1.0 * (abs(x1[0] - x2[0]) < 1.5)
 
 
 def test_a_custom_function_that_is_no_covariance(GPR):

@@ -1,4 +1,4 @@
-"""Small problems on which GP code is known to go wrong. The answers are from 60-digit arithmetic."""
+"""Small problems on which GP code is known to go wrong. Answers are from 60-digit arithmetic."""
 
 import numpy as np
 import pytest
@@ -59,7 +59,7 @@ def test_a_model_with_jitter_is_the_model_with_that_noise(GPR):
 @pytest.mark.parametrize("offset", [0, 10_000])
 @pytest.mark.parametrize("mean", [0.0, "constant", "linear"])
 def test_noisy_data_without_noise_are_refused(GPR, offset, mean):
-    with pytest.raises(IllConditionedError, match="length scale.*Set noise"):
+    with pytest.raises(IllConditionedError, match=r"length scale.*Set noise"):
         GPR(mean=mean).learn(SINE_X, NOISY_SINE + offset)
 
 
@@ -70,7 +70,7 @@ def test_a_repeated_row_with_the_same_target(GPR):
 
 @pytest.mark.parametrize("offset", [0, 101_325])
 def test_a_repeated_row_with_another_target(GPR, offset):
-    with pytest.raises(IllConditionedError, match="rows 1 and 2.*Set noise"):
+    with pytest.raises(IllConditionedError, match=r"rows 1 and 2.*Set noise"):
         GPR().learn([0, 1, 1, 2], np.array([0, 1, 3, 0]) + offset)
 
 

@@ -100,7 +100,7 @@ def test_the_vectorised_sine_over_a_million_million_periods():
 def test_distances_that_overflow_give_no_nan(name):
     X = np.outer([0, 1e160, -1e200, 1e300, 1e-300] * 8, np.ones(3))
     K = KERNELS[name](X)
-    assert ((K >= 0) & (K <= KERNELS[name].theta)).all()
+    assert ((K >= 0) & (KERNELS[name].theta >= K)).all()
     assert name == "periodic" or K[0, 1] < 1e-100
     model = gprlearn.GPR(kernel=KERNELS[name], noise=0.1).learn(X[:3], [1, 2, 3])
     assert np.isfinite(model.predict(X)).all()

@@ -104,7 +104,7 @@ def test_the_inner_loops_use_vector_instructions():
         (numba.typeof(steps), numba.typeof(terms), vector, matrix, vector, numba.float64[:, :, ::1])
     )
     assembly = row.inspect_asm(row.signatures[0])
-    # "pd" is packed doubles: a distance, the rounding in exp and sin, Matérn's root, log's quotient.
+    # "pd" is packed doubles: a distance, the rounding in exp, Matérn's root, log's quotient.
     for instruction in ("subpd", "(round|rndscale)pd", "sqrtpd", "divpd"):
         assert re.search(instruction, assembly)
     assert not re.search(r"\b(exp|exp2|sin|log|log1p|pow)\b", assembly)

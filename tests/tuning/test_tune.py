@@ -176,7 +176,7 @@ def test_what_is_given_stays_fixed():
     x, y = noisy_sine()
     best = tune(x, y, RBF(1.7, 1, fixed=["theta"]), noise=0.02).best
     assert (best.theta, best.noise) == (1.7, 0.02)
-    assert best.lml_gradient() == approx({"len_scale": 0}, abs=1e-2)
+    assert best.lml_gradient()["len_scale"] == approx(0, abs=1e-2)
     per_row = np.linspace(0.01, 0.02, 40)
     fit = tune(x, y, noise=per_row)
     assert fit.best.noise == approx(per_row)
