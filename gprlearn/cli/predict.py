@@ -4,12 +4,15 @@ import argparse
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
+
+import numpy as np
 
 from . import options
 
 _ROWS_AT_ONCE = 20_000
-Z95 = 1.959963984540054
+Z95 = NormalDist().inv_cdf(0.975)
 
 
 def register(commands: Any) -> None:
@@ -42,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     training = problem.read_training(arguments, arguments.reference)
     columns = problem.read_queries(arguments, training)
     model = problem.learn(arguments, training, arguments.reference)
-    if hasattr(model, "best"):
+    if hasattr(model, "best") and len(model.state()["members"]) > 1:
         options.remark("Predictions average over all the values that the data leave plausible.")
     # Nothing is written until every row is known, so a failure leaves no partial table.
     blocks = list(_as_csv(model, training.labels, columns, arguments.include_noise))
@@ -55,23 +58,23 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _as_csv(model: Any, names: list[str], columns: list[Any], include_noise: bool) -> Iterator[str]:
-    from ..files.writing import csv_cell, csv_line
+    from ..files.writing import csv_line, csv_numbers
     from ..progress import progress
     from .problem import as_points
 
     X = as_points(columns)
-    line = "%s," * len(columns) + "%.12g,%.12g,%.12g,%.12g\n"
     yield csv_line([*names, "mean", "std", "lower_95", "upper_95"])
     with progress(label="Predicting", total=len(X), unit=" rows") as bar:
         for start in range(0, len(X), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             mean, std = model.predict(X[rows], include_noise=include_noise)
-            echoed = [
-                [csv_cell(cell.strip()) for cell in column.cells[rows].tolist()]
+            # A date is written as it was given. Only a comma in one needs quotation marks.
+            points = [
+                [f'"{cell}"' if "," in cell else cell for cell in column.cells[rows].tolist()]
                 if column.is_dated
-                else column.numbers[rows].tolist()
+                else csv_numbers(column.numbers[rows, None])
                 for column in columns
             ]
-            results = (part.tolist() for part in (mean, std, mean - Z95 * std, mean + Z95 * std))
-            yield "".join([line % row for row in zip(*echoed, *results, strict=True)])
+            results = csv_numbers(np.column_stack([mean, std, mean - Z95 * std, mean + Z95 * std]))
+            yield "\n".join(map(",".join, zip(*points, results, strict=True))) + "\n"
             bar.update(len(mean))

@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import reference
 from ..files import Table, read_table, save, write_file
-from ..files.column import Column
+from ..files.column import TEXT, Column
 from ..files.saved import build_model, load, read_saved
 from ..inputs import Array, plural
 from ..interface import BaseGPR
@@ -94,7 +94,8 @@ def read_queries(arguments: argparse.Namespace, training: Training) -> list[Colu
     if arguments.query:
         table = read(arguments.query, arguments)
         return _checked(_match_columns(table, training), training)
-    d, points = training.X.shape[1], []
+    d = training.X.shape[1]
+    points: list[str] = []
     for text in arguments.at:
         cells = text.split(",")
         if len(cells) != d and d > 1:
@@ -102,8 +103,8 @@ def read_queries(arguments: argparse.Namespace, training: Training) -> list[Colu
                 f"--at {text} has {plural(len(cells), 'value')}, but there are {d} features "
                 f"({', '.join(training.labels)}). Give one for each, with commas between."
             )
-        points += cells
-    grid = np.array(points, dtype=np.dtypes.StringDType()).reshape(-1, d)
+        points += map(str.strip, cells)
+    grid = np.array(points, dtype=TEXT).reshape(-1, d)
     columns = [
         Column(cells, lambda _: "--at", ".", arguments.dates, is_typed=True) for cells in grid.T
     ]

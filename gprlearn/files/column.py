@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
@@ -9,11 +10,12 @@ from typing import NoReturn
 import numpy as np
 
 from ..inputs import Array
-from .dates import EITHER_ORDER, SHORT_YEAR, as_year, looks_like_date
+from .dates import EITHER_ORDER, SHORT_YEAR, as_years, looks_like_date
 from .layout import MISSING, is_value
 from .numerals import OTHER_MARK, TWO_READINGS, as_number, decimal_marks
 from .sources import SAMPLE
 
+TEXT: np.dtype = np.dtypes.StringDType()
 _STARTS_AS_NUMBER = re.compile(r"[\W_]*\d|[A-Z]{3} [+-]?\d")  # 5 kg, $5, (5), <5, EUR 5
 
 
@@ -21,7 +23,7 @@ _STARTS_AS_NUMBER = re.compile(r"[\W_]*\d|[A-Z]{3} [+-]?\d")  # 5 kg, $5, (5), <
 class Column:
     """Cells, with what is needed to read them and to say where a bad one is."""
 
-    cells: np.ndarray  # of strings
+    cells: np.ndarray  # of stripped strings
     place: Callable[[int], str]  # words for where cell i is
     decimal: str | None = None  # the decimal mark, if the user gave it
     dates: str | None = None  # "dmy" or "mdy", if the user gave it
@@ -30,13 +32,9 @@ class Column:
     is_typed: bool = False  # whether the cells come from a command line, which has no rows
 
     @cached_property
-    def _stripped(self) -> np.ndarray:
-        return np.strings.strip(self.cells)
-
-    @cached_property
     def is_dated(self) -> bool:
         """Whether the column holds dates."""
-        first = next(filter(is_value, self._stripped[:SAMPLE].tolist()), "")
+        first = next(filter(is_value, self.cells[:SAMPLE].tolist()), "")
         return looks_like_date(first)
 
     @cached_property
@@ -44,7 +42,7 @@ class Column:
         """Whether it holds words, and nothing that was meant as a number."""
         if is_value(str(self.cells[0])):
             return False
-        cells = set(self._stripped.tolist()) - {""}
+        cells = set(self.cells.tolist()) - {""}
         if any(_STARTS_AS_NUMBER.match(cell) or is_value(cell) for cell in cells):
             return False
         return not all(MISSING.fullmatch(cell) or SHORT_YEAR.fullmatch(cell) for cell in cells)
@@ -59,55 +57,46 @@ class Column:
 
     def answers(self) -> Array:
         """Every cell as a number, or NaN. Each is read alone, so 1,234 and 1.234 are the same."""
-        cells = self._stripped.tolist()
+        cells = self.cells.tolist()
         values = np.array(
             [as_number(c, self.decimal or ("." if "." in c else ",")) for c in cells], dtype=float
         )
         return np.where(np.isfinite(values), values, np.nan)
 
     def _numerals(self) -> Array:
-        cells = self._stripped
-        mark = self.decimal or self._decimal_mark()
-        # Python would read 1_0 as ten.
-        if not any((np.strings.find(cells, sign) >= 0).any() for sign in (OTHER_MARK[mark], "_")):
-            try:
-                return (cells if mark == "." else np.strings.replace(cells, ",", ".")).astype(float)
-            except ValueError:
-                pass  # there is an unusual spelling or a bad cell: go one at a time
-        return np.array([as_number(cell, mark) for cell in cells.tolist()], dtype=float)
+        cells = self.cells.tolist()
+        text = "".join(cells)
+        mark = self.decimal or self._decimal_mark(cells, {mark for mark in ".," if mark in text})
+        if OTHER_MARK[mark] not in text and "_" not in text:  # Python would read 1_0 as ten
+            with suppress(ValueError):  # an unusual spelling or a bad cell: go one at a time
+                plain = self.cells if mark == "." else np.strings.replace(self.cells, ",", ".")
+                return plain.astype(float)
+        return np.array([as_number(cell, mark) for cell in cells], dtype=float)
 
-    def _decimal_mark(self) -> str:
+    def _decimal_mark(self, cells: list[str], present: set[str]) -> str:
         """Return the mark that the column shows, or refuse a cell that could be read either way."""
-        cells = self._stripped
-        present = {mark for mark in ".," if (np.strings.find(cells, mark) >= 0).any()}
-        if present <= (self.file_marks or {self.presumed_mark}) != {".", ","}:
+        expected = self.file_marks or {self.presumed_mark}
+        if len(expected) == 1 and present <= expected:
             return min(present, default=".")
-        texts = cells.tolist()
-        doubtful = next((i for i, cell in enumerate(texts) if TWO_READINGS.fullmatch(cell)), None)
+        doubtful = next(filter(TWO_READINGS.fullmatch, cells), None)
         if doubtful is None:
             return max(present, default=".")
         if self.file_marks is not None:
             # Other columns may show that 1,234 is thousands, but 1.234 is too common to overrule.
-            marks = decimal_marks(texts) or (self.file_marks if present == {","} else set())
+            marks = decimal_marks(cells) or (self.file_marks if present == {","} else set())
             if len(marks) == 1:
                 return min(marks)
-        cell = texts[doubtful]
         raise ValueError(
-            f"{self.place(doubtful)}: {cell!r} could be {as_number(cell, '.'):g} or "
-            f"{as_number(cell, ','):g}. Say which mark is the decimal one: --decimal point or "
-            '--decimal comma (in Python, decimal="." or ",").'
+            f"{self.place(cells.index(doubtful))}: {doubtful!r} could be "
+            f"{as_number(doubtful, '.'):g} or {as_number(doubtful, ','):g}. Say which mark is the "
+            'decimal one: --decimal point or --decimal comma (in Python, decimal="." or ",").'
         )
 
     def _years(self) -> Array:
-        cells = self._stripped.tolist()
-
-        def read(day_first: bool) -> Array:
-            known = {cell: as_year(cell, day_first) for cell in set(cells)}
-            return np.array([known[cell] for cell in cells])
-
+        cells = self.cells.tolist()
         if self.dates or not any(map(EITHER_ORDER.fullmatch, cells)):
-            return read(self.dates != "mdy")
-        dmy, mdy = read(True), read(False)
+            return as_years(cells, day_first=self.dates != "mdy")
+        dmy, mdy = as_years(cells, day_first=True), as_years(cells, day_first=False)
         dmy_misses, mdy_misses = np.isnan(dmy).sum(), np.isnan(mdy).sum()
         if dmy_misses or mdy_misses or (dmy == mdy).all():
             return dmy if dmy_misses <= mdy_misses else mdy
@@ -119,7 +108,7 @@ class Column:
         )
 
     def _refuse(self, i: int) -> NoReturn:
-        cell = str(self._stripped[i])
+        cell = str(self.cells[i])
         shown = repr(cell if len(cell) <= 40 else cell[:40] + "…")
         if self.is_typed:
             problem = (

@@ -3,9 +3,15 @@
 import calendar
 import math
 import re
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from datetime import datetime, time
+from functools import lru_cache
 
-_TIME = r"(?:[ T,]+(?P<time>\d{1,2}:\d\d.*))?"
+import numpy as np
+
+from ..inputs import Array
+
+_TIME = r"(?:[ T,]+(?P<time>\d\d?:\d\d[\d:.,]*(?:\s?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|[+-][\d:]+))?))?"
 _YEAR, _DAY, _NAME = r"(?P<year>\d{4})", r"(?P<day>\d\d?)", r"(?P<month>[A-Za-z]{3,9})\.?"
 # The one form in which the day and the month can be mistaken for each other.
 EITHER_ORDER = re.compile(rf"{_DAY}[/-](?P<month>\d\d?)[/-]{_YEAR}{_TIME}")
@@ -19,7 +25,8 @@ _FORMS = [
     re.compile(rf"{_YEAR}-(?P<month>\d\d)"),
     re.compile(rf"{_NAME}[ -]{_YEAR}"),
 ]
-_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?")
+_EPOCH = datetime(1970, 1, 1)
 
 
 def looks_like_date(cell: str) -> bool:
@@ -27,21 +34,39 @@ def looks_like_date(cell: str) -> bool:
     return any(form.fullmatch(cell) for form in (*_FORMS, SHORT_YEAR))
 
 
-def as_year(cell: str, day_first: bool = True) -> float:
+def is_date(cell: str) -> bool:
+    """Whether a stripped cell is a date that exists."""
+    return not math.isnan(_seconds(cell, day_first=True))
+
+
+def as_years(cells: Iterable[str], day_first: bool) -> Array:
     """Return year + elapsed share of that year, or NaN. A time with no zone is taken as UTC."""
+    seconds = np.array([_seconds(cell, day_first) for cell in cells])
+    year = np.floor(np.nan_to_num(seconds)).astype("datetime64[s]").astype("datetime64[Y]")
+    start, end = (edge.astype("datetime64[s]").astype(float) for edge in (year, year + 1))
+    return _EPOCH.year + year.astype(float) + (seconds - start) / (end - start)
+
+
+def _seconds(cell: str, day_first: bool) -> float:
+    """Return the time since 1970, or NaN."""
+    try:
+        moment = datetime.fromisoformat(cell) if _ISO.fullmatch(cell) else _parse(cell, day_first)
+    except (ValueError, OverflowError):
+        return math.nan
+    return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
+
+
+def _parse(cell: str, day_first: bool) -> datetime:
+    """Only the listed forms are read: a general parser would guess at whatever it was given."""
     match = next(filter(None, (form.fullmatch(cell) for form in _FORMS)), None)
     if match is None:
-        return math.nan
+        raise ValueError(cell)
     parts = match.groupdict()
     day, month = parts.get("day", "1"), parts["month"]
     if match.re is EITHER_ORDER and not day_first:
         day, month = month, day
-    try:
-        moment = _moment(f"{parts['year']}-{_month(month):02}-{int(day):02}", parts.get("time"))
-    except (ValueError, OverflowError):
-        return math.nan
-    elapsed = (moment - datetime(moment.year, 1, 1)).total_seconds()
-    return moment.year + elapsed / (86400 * (365 + calendar.isleap(moment.year)))
+    date = datetime(int(parts["year"]), _month(month), int(day))
+    return datetime.combine(date, _clock(parts.get("time") or "0:00"))
 
 
 def _month(text: str) -> int:
@@ -50,14 +75,8 @@ def _month(text: str) -> int:
     return [name.lower().startswith(text.lower()) for name in calendar.month_name].index(True)
 
 
-def _moment(day: str, time: str | None) -> datetime:
-    try:
-        moment = datetime.fromisoformat(f"{day}T{time or '00:00'}")
-    except ValueError:
-        for clock in _CLOCKS if time else ():
-            try:
-                return datetime.strptime(f"{day} {time}", f"%Y-%m-%d {clock}")
-            except ValueError:
-                continue
-        raise
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+@lru_cache(maxsize=86400)  # the times of day come round again and again in a long file
+def _clock(text: str) -> time:
+    from dateutil.parser import parse
+
+    return parse(text, tzinfos={"UTC": 0, "GMT": 0}).timetz()  # never this machine's zone

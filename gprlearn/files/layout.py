@@ -3,10 +3,10 @@
 import math
 import re
 
-from .dates import as_year, looks_like_date
+from .dates import is_date, looks_like_date
 from .numerals import as_number
 
-Row = tuple[int, list[str]]  # the number that an editor or a spreadsheet shows, and the cells
+Row = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
 
 SPREADSHEET_ERROR = r"#(?:N/A|NV|[A-ZÄÖÜ¡/0]+[!?])"
 MISSING = re.compile(rf"(?i)n/?a|[+-]?(nan|inf|infinity)|null|none|[-–—?.]+|{SPREADSHEET_ERROR}")
@@ -17,13 +17,18 @@ def key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def is_blank(cells: list[str]) -> bool:
+    """Whether these cells hold nothing but spaces."""
+    return not "".join(cells).strip()
+
+
 def is_value(cell: str) -> bool:
     """Whether a cell holds a number or a date."""
     cell = cell.strip()
     if not math.isnan(as_number(cell)):
         return True
     # "Run 2024" has the form of "May 2024".
-    return looks_like_date(cell) and (cell[0].isdigit() or not math.isnan(as_year(cell)))
+    return looks_like_date(cell) and (cell[0].isdigit() or is_date(cell))
 
 
 def find_start(rows: list[Row]) -> tuple[int, bool]:

@@ -98,8 +98,7 @@ def build_model(content: dict[str, Any], model_class: Any, kernels: Any = ()) ->
 
 def _checksum(content: dict[str, Any]) -> str:
     # It is taken of the values, so that line ends and indentation are free to change.
-    canonical = json.dumps(json.loads(json.dumps(content)), sort_keys=True)
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _describe(model: BaseGPR) -> dict[str, Any]:

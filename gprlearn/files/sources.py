@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from .dates import looks_like_date
-from .layout import SPREADSHEET_ERROR, Row, is_value, key
+from .layout import SPREADSHEET_ERROR, Row, is_blank, is_value, key
 from .numerals import TWO_READINGS
 
 SAMPLE = 200  # the rows from which the layout is judged
@@ -29,7 +29,7 @@ _SPACED_COMMENT = re.compile(rf"(?m){_QUOTED}|^ *#(?: .*)?$|^```.*")
 
 
 def read_rows(data: bytes, header: str | None, sheet: str | None) -> tuple[str, Iterator[Row]]:
-    """Return the separator, and every row that is neither blank nor a comment."""
+    """Return the separator, and the rows, in which a comment is left blank."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("it is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
     comment = _COMMENT if header is None else _SPACED_COMMENT
@@ -42,20 +42,19 @@ def read_rows(data: bytes, header: str | None, sheet: str | None) -> tuple[str, 
         raise ValueError('it is not text. Save the table as "CSV UTF-8" or as .xlsx.')
     if "#" in text or "```" in text or "sep=" in text[:5]:
         text = comment.sub(lambda match: match[1] or "", text)
-    lines = list(islice(filter(str.strip, _lines(text)), SAMPLE))
+    stream = io.StringIO(text)
+    lines = list(islice(filter(str.strip, stream), SAMPLE))
+    stream.seek(0)
     separator = _choose_separator(lines) if header is None else _separator_around(header, lines)
-    return separator, _text_rows(text, separator)
+    return separator, _text_rows(stream, separator)
 
 
 def _decode(data: bytes) -> str:
     from bs4 import UnicodeDammit
 
-    # Excel writes UTF-8, Windows-1252, or UTF-16 with a byte-order mark.
+    # Excel writes UTF-8, Windows-1252, or UTF-16 with a byte-order mark. These are tried in turn:
+    # a statistical detector guesses wrong on a table of digits with one accent in its header.
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
@@ -99,16 +98,14 @@ def _separator_around(name: str, lines: list[str]) -> str:
     return _choose_separator(lines)
 
 
-def _text_rows(text: str, separator: str) -> Iterator[Row]:
-    reader, number = _split(_lines(text), separator, strict=True), 1
+def _text_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    numbers = count(1)
     try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield number, cells
-            number = reader.line_num + 1
+        yield from zip(numbers, _split(lines, separator, strict=True), strict=False)
     except csv.Error as error:
         raise ValueError(
-            f"row {number} cannot be split into cells ({error}). Check its quotation marks."
+            f"row {next(numbers) - 1} cannot be split into cells ({error}). "
+            "Check its quotation marks."
         ) from None
 
 
@@ -128,7 +125,7 @@ def _workbook_rows(data: bytes, sheet: str | None, comment: re.Pattern[str]) -> 
             is_used = False
             for number, row in enumerate(page.iter_rows(), 1):
                 cells = [_as_text(cell) for cell in row]
-                if "".join(cells).strip() and not _is_comment(cells, comment):
+                if not is_blank(cells) and not _is_comment(cells, comment):
                     is_used = True
                     yield number, cells
             if is_used:

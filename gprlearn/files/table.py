@@ -1,7 +1,7 @@
 """Read a table from a text file or a workbook."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from os import PathLike
@@ -12,14 +12,14 @@ import numpy as np
 
 from ..inputs import Array, plural
 from ..progress import progress
-from .column import Column
-from .layout import Row, find_start, key
+from .column import TEXT, Column
+from .layout import Row, find_start, is_blank, key
 from .numerals import decimal_marks
 from .sources import SAMPLE, WORKBOOK, read_rows
 from .writing import FORMULA
 
-_TEXT = np.dtypes.StringDType()
 _BATCH = 500  # rows held as Python lists at a time: few, so that the garbage collector stays idle
+_INDEX_NAMES = ("column 1", "#", "unnamed: 0", "rownames", "id")
 _SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*")
 
 
@@ -86,7 +86,7 @@ class Table:
     ) -> tuple["Table", Array]:
         """Return X and y. By default y is the last column of numbers, and X is all the others.
 
-        Columns of words, and row numbers with no name, are not taken unless they are named.
+        Columns of words, and a first column of row numbers or ids, are taken only if asked for.
         """
         inputs, output = self.roles(target, features)
         X, y = self[inputs], self[output]
@@ -125,8 +125,8 @@ class Table:
 
     def data_columns(self) -> list[str]:
         """Return the names of the columns that are neither words nor row numbers."""
-        is_unnamed = self.has_header and self.columns[0] in ("column 1", "#", "Unnamed: 0")
-        counts_rows = is_unnamed and bool(np.strings.isdecimal(self._columns[0].cells).all())
+        is_index = self.has_header and key(self.columns[0]) in _INDEX_NAMES
+        counts_rows = is_index and bool(np.strings.isdecimal(self._columns[0].cells).all())
         named = list(zip(self.columns, self._columns, strict=True))[counts_rows:]
         return [name for name, column in named if not column.is_labels]
 
@@ -176,7 +176,7 @@ def read_table(
     data = read_file(path)
     try:
         separator, rows = read_rows(data, header, sheet)
-        sample = list(islice(rows, SAMPLE))
+        sample = list(islice((row for row in rows if not is_blank(row[1])), SAMPLE))
         if not sample:
             raise ValueError("it is empty. Give a file with one row for each point.")
         start, has_header = find_start(sample) if header is None else (_find(header, sample), True)
@@ -196,7 +196,7 @@ def read_table(
     presumed = None if separator in (WORKBOOK, ";") else "."
     named = []
     for c, name in enumerate(names + [""] * (cells.shape[1] - len(names))):
-        if name or (np.strings.strip(cells[:, c]) != "").any():
+        if name or (cells[:, c] != "").any():
             place = partial(_place, str(path), numbers, repr(name) if name else str(c + 1))
             column = Column(cells[:, c], place, decimal, dates, shown, presumed)
             named.append((name or f"column {c + 1}", column))
@@ -219,31 +219,40 @@ def _find(name: str, rows: list[Row]) -> int:
 
 
 def _gather(
-    rows: Iterable[Row], width: int | None, least: int, must_be_full: bool
+    rows: Iterator[Row], width: int | None, least: int, must_be_full: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows' numbers, and their cells as one array of strings, with short rows padded."""
-    numbers, blocks, remaining = [], [], iter(rows)
+    """Return the numbers of the rows that are not blank, and their stripped cells as one array."""
+    numbers, blocks = [], []
     with progress(label="Reading", unit=" rows") as bar:
-        while batch := list(islice(remaining, _BATCH)):
-            size = width or max(least, *(len(cells) for _, cells in batch))
-            for number, cells in batch:
-                if len(cells) == size:
-                    continue
-                # Where spaces separate, nothing shows which of a short row's cells is missing.
-                if must_be_full or "".join(cells[size:]).strip():
-                    raise ValueError(
-                        f"row {number} has {plural(len(cells), 'cell')}, but the table has "
-                        f"{plural(size, 'column')}. Look for a missing cell or column name, or "
-                        "for a separator inside a name or a number."
-                    )
-                cells[:] = (cells + [""] * size)[:size]
-            numbers.append(np.array([number for number, _ in batch]))
-            blocks.append(np.array([cells for _, cells in batch], dtype=_TEXT))
+        while batch := dict(islice(rows, _BATCH)):
+            sizes = set(map(len, batch.values()))
+            size = width or max(least, *sizes)
+            if sizes != {size}:
+                batch = {row: _fitted(row, batch[row], size, must_be_full) for row in batch}
+            cells = list(map(str.strip, chain.from_iterable(batch.values())))
+            blocks.append(np.array(cells, dtype=TEXT).reshape(-1, size))
+            numbers.append(np.fromiter(batch, int))
+            if "" in cells:
+                is_filled = (blocks[-1] != "").any(axis=1)
+                blocks[-1], numbers[-1] = blocks[-1][is_filled], numbers[-1][is_filled]
             bar.update(len(batch))
-    table = np.zeros((sum(map(len, blocks)), max(b.shape[1] for b in blocks)), dtype=_TEXT)
+    widest = max(block.shape[1] for block in blocks)  # in a workbook, a later row may be longer
     for i, block in enumerate(blocks):
-        table[i * _BATCH : (i + 1) * _BATCH, : block.shape[1]] = block
-    return np.concatenate(numbers), table
+        if gap := widest - block.shape[1]:
+            blocks[i] = np.hstack([block, np.zeros((len(block), gap), TEXT)])
+    return np.concatenate(numbers), np.concatenate(blocks)
+
+
+def _fitted(number: int, cells: list[str], size: int, must_be_full: bool) -> list[str]:
+    """Pad a short row, and trim blank cells from a long one."""
+    # Where spaces separate, nothing shows which of a short row's cells is missing.
+    if (must_be_full and len(cells) < size and not is_blank(cells)) or not is_blank(cells[size:]):
+        raise ValueError(
+            f"row {number} has {plural(len(cells), 'cell')}, but the table has "
+            f"{plural(size, 'column')}. Look for a missing cell or column name, or for a "
+            "separator inside a name or a number."
+        )
+    return (cells + [""] * size)[:size]
 
 
 def _place(source: str, numbers: np.ndarray, column: str, i: int) -> str:

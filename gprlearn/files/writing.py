@@ -8,6 +8,10 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
+from ..inputs import Array
+
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^[\s#]|^0\d+$')
@@ -54,6 +58,15 @@ def write_csv_text(path: str | PathLike[str], text: str) -> None:
 def csv_line(cells: Iterable[object]) -> str:
     """Return one row as a line of CSV."""
     return ",".join(map(csv_cell, cells)) + "\n"
+
+
+def csv_numbers(rows: Array) -> list[str]:
+    """Return each row of a matrix as CSV, in the fewest digits that read back exactly."""
+    import orjson
+
+    # JSON writes [[1.5,2.0],[3.0,4.5]], and this library does so many times faster than repr.
+    text = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[2:-2].decode().split("],[")
 
 
 def csv_cell(cell: object) -> str:

@@ -72,7 +72,21 @@ def test_columns_by_position(run):
 
 def test_dates(run):
     out = run("predict dated.csv --at 2024-01-01 --theta 1 --len-scale 1 --noise 0")[1]
-    assert out.splitlines()[1].startswith("2024-01-01,3,")
+    assert out.splitlines()[1].startswith("2024-01-01,3.0,")
+    Path("q.csv").write_text('day\n"Jan 1, 2023"\n')
+    out = run("predict dated.csv --query q.csv --theta 1 --len-scale 1 --noise 0")[1]
+    assert next(csv.DictReader(io.StringIO(out)))["day"] == "Jan 1, 2023"
+    assert results(out)[0, 0] == pytest.approx(1)
+
+
+def test_the_table_keeps_every_digit(run):
+    X = np.random.default_rng(0).normal(0, 10, (20_003, 2))  # more than one batch
+    np.savetxt("q.csv", X, delimiter=",")
+    out = run(f"predict five.csv --query q.csv {GIVEN}")[1]
+    model = gprlearn.GPR(2.5, 1.5, 0.3).learn(*gprlearn.datasets.five_points())
+    written = np.loadtxt(io.StringIO(out), delimiter=",", skiprows=1)
+    np.testing.assert_array_equal(written[:, :2], X)
+    np.testing.assert_allclose(written[:, 2:4].T, model.predict(X), rtol=1e-14, atol=1e-14)
 
 
 @pytest.mark.parametrize("path", ["", "--reference"])
@@ -86,11 +100,18 @@ def test_save_then_model(run, path):
 def test_without_values_it_tunes_and_says_what_it_chose(run):
     _, out, err = run("predict wave.csv --at 1.5 --save fit.json")
     assert results(out)[0, 0] == pytest.approx(100 + np.sin(1.5), abs=0.06)
+    assert "Predictions average" in err
     assert run("predict --model fit.json --at 1.5")[1] == out
     chosen = err.split("Tuned to the data:")[1].splitlines()[0]
     best = gprlearn.load("fit.json").best.predict(1.5)
     again = results(run(f"predict wave.csv --at 1.5 {chosen}")[1])
     assert again[0] == pytest.approx(np.ravel(best), rel=1e-5)
+
+
+def test_with_many_rows_it_does_not_claim_to_average(run):
+    np.savetxt("many.csv", np.tile(np.c_[WAVE_X, WAVE_Y], (8, 1)))
+    status, _, err = run("predict many.csv --at 1.5 --noise 0.1")
+    assert status == 0 and "Tuned" in err and "average" not in err
 
 
 def test_values_that_are_given_are_held(run):

@@ -52,6 +52,7 @@ def read(tmp_path):
         "sep=;\n" + CLEAN.replace(",", ";"),
         "```csv\n" + CLEAN + "```\n",
         ",x,y\n0,1.5,-2\n1,2.5,1400.25\n2,4,0.125\n",
+        "ID,x,y\n7,1.5,-2\n3,2.5,1400.25\n9,4,0.125\n",
         "#,x,y\n1,1.5,-2\n2,2.5,1400.25\n3,4,0.125\n",
         'id,x,y,note\nS1,1.5,-2,a; b\nS2,2.5,1400.25,"two\n# lines"\nS3,4,0.125,c; d e\n',
     ],
@@ -133,6 +134,8 @@ def test_a_bad_cell_is_named_and_never_dropped(read, cell, text, place):
         ("t,y\n13/02/2024,1\n14/02/2024,1\n02/13/2024,2\n", "row 4.*not a date"),
         ("t,y\n13/02/24,1\n", "century"),
         ("t,y\n2023-02-29,1\n", "not a date"),
+        ("t,y\n2023-02-27,1\n2023-02-28 12:00 CET,1\n", "row 3.*not a date"),
+        ('note,x,y\n"two\nlines",1,2\nc,3,\n', "row 3, column 'y'"),
         ("x\n1\n2\n", "at least one more"),
         ("\0\1\2\3", "not text"),
         ("PK\3\4 cut short", "not a readable .xlsx"),
@@ -170,15 +173,23 @@ def test_what_has_two_readings_is_settled_by_the_file_or_by_the_user(read):
         ("2024-03-15 12:00", 74.5),
         ("3/15/2024 6:00 PM", 74.75),
         ("2024-03-15T08:00:00+02:00", 74.25),
+        ("15/03/2024 08:00 +0200", 74.25),
+        ("15.03.2024 6:00:00 GMT", 74.25),
     ],
 )
 def test_dates_become_decimal_years(read, cell, days):
     assert read(f"t,y\n{cell},1\n")["t"] == pytest.approx(2024 + days / 366, abs=1e-12)
 
 
+def test_dates_before_1970_and_at_the_turn_of_a_year(read):
+    years = read("t\n1958-07-02 12:00\n1969-12-31 12:00\n1970-01-01\n")["t"]
+    assert years == pytest.approx([1958.5, 1970 - 0.5 / 365, 1970], abs=1e-12)
+
+
 def test_rows_past_the_sample_are_read_and_checked(read):
     text = "x;y\n" + "".join(f"{i};{i}\n" for i in range(1234))
-    assert read(text + "0,5;1\n")["x"].tolist() == [*range(1234), 0.5]
+    table = read(text + "\n ; \n# late\n0,5;1\n")
+    assert (table["x"].tolist(), table.rows[-1]) == ([*range(1234), 0.5], 1239)
     with pytest.raises(ValueError, match="row 1236, column 'y'"):
         read(text + "1\n").split()
 
@@ -202,6 +213,14 @@ def test_a_workbook(tmp_path):
         read_table(path, sheet="other")["x"]
     with pytest.raises(ValueError, match="no sheet 'Third'"):
         read_table(path, sheet="Third")
+
+
+def test_a_late_remark_beside_a_workbooks_table(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], *([i, -i] for i in range(600)), [600, -600, None, "checked"]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    assert np.column_stack(read_table(path).split()).tolist() == [[i, -i] for i in range(601)]
 
 
 def test_a_roster_is_kept_as_text(read):
