@@ -1,7 +1,7 @@
 """A scikit-learn regressor, for pipelines, cross-validation and searches."""
 
 from copy import deepcopy
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,7 +54,6 @@ class GPRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from n rows, after tuning whatever was left open."""
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         model = GPR(
             self.theta,
             self.len_scale,
@@ -62,12 +61,23 @@ class GPRegressor(RegressorMixin, BaseEstimator):
             kernel=self.kernel,
             mean=0.0 if self.mean is None else self.mean,
         )
-        kernel = self._with_given_values_fixed(model.kernel)
-        if self.noise is not None and not kernel.hyperparameters():
+        is_kernel_open = self.tune_kernel
+        if self.kernel is None:
+            is_kernel_open = self.theta is None or self.len_scale is None
+        is_tuned = is_kernel_open or self.noise is None
+        if _is_plain(X, ndim=2) and _is_plain(y, ndim=1) and len(X) == len(y) > 1:
+            self.n_features_in_ = X.shape[1]
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            X, y = validate_data(
+                self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=1 + is_tuned
+            )
+        if not is_tuned:
             self.model_, self.fit_ = model.learn(X, y), None
             return self
         from .tuning import tune
 
+        kernel = self._with_given_values_fixed(model.kernel)
         mean = "constant" if self.mean is None else self.mean
         self.fit_ = tune(X, y, kernel=kernel, noise=self.noise, mean=mean)
         self.model_ = self.fit_.best
@@ -91,10 +101,18 @@ class GPRegressor(RegressorMixin, BaseEstimator):
         self, X: ArrayLike, return_std: bool = False, include_noise: bool = False
     ) -> Array | tuple[Array, Array]:
         """Return the means; with `return_std`, also the stds, as `GPR.predict` defines them."""
-        check_is_fitted(self, "model_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        is_unnamed = hasattr(self, "model_") and not hasattr(self, "feature_names_in_")
+        if not (is_unnamed and _is_plain(X, ndim=2) and X.shape[1] == self.n_features_in_):
+            check_is_fitted(self, "model_")
+            X = validate_data(self, X, dtype=np.float64, reset=False)
         predictor: Any = self.model_ if self.fit_ is None else self.fit_
         if not return_std:
             return predictor.predict_mean(X)
         mean, std = predictor.predict(X, include_noise=include_noise)
         return mean, std
+
+
+def _is_plain(values: Any, ndim: int) -> TypeGuard[Array]:
+    """Whether scikit-learn's checks, which take longer than a small prediction, have no work."""
+    is_array = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == ndim
+    return is_array and values.size > 0 and bool(np.isfinite(values).all())

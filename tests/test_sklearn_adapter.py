@@ -1,6 +1,8 @@
 """GPRegressor behaves as scikit-learn expects, and gives scikit-learn's own GP's answers."""
 
+import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
@@ -42,6 +44,19 @@ def test_only_what_is_left_open_is_tuned():
     assert GPRegressor(kernel=kernel).fit(X, Y).model_.kernel.parts[0].len_scale.tolist() == [1, 1]
     tuned = GPRegressor(kernel=kernel, tune_kernel=True).fit(X, Y).model_.kernel.parts[0]
     assert tuned.len_scale[1] > 2 * tuned.len_scale[0]
+
+
+def test_column_names_are_checked_until_a_fit_without_them():
+    estimator = GPRegressor(2.5, 1.5, 0.3).fit(pd.DataFrame(X, columns=["a", "b"]), Y)
+    with pytest.warns(UserWarning, match="feature names"):
+        estimator.predict(X)
+    assert not hasattr(estimator.fit(X, Y), "feature_names_in_")
+
+
+def test_it_predicts_from_read_only_memory_maps(tmp_path):
+    joblib.dump(GPRegressor(2.5, 1.5, 0.3).fit(X, Y), tmp_path / "model")
+    again = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert again.predict(X) == pytest.approx(theirs(1.5).fit(X, Y).predict(X))
 
 
 def test_in_a_pipeline_under_cross_validation():
