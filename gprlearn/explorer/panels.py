@@ -22,7 +22,7 @@ class Panels:
         ax = self.ax = figure.add_axes((0.065, 0.345, 0.52, 0.6))
         ax.set(xlim=scene.x_limits, ylim=scene.y_limits, autoscale_on=False)
         style.label(ax, scene.name, "y")
-        ax.set_title(HINT, fontsize=style.SMALL - 0.5, color="0.3")
+        ax.set_title(HINT, fontsize=style.SMALL - 1.5, color="0.3")
         ax.axhline(scene.prior_mean, **style.GUIDE)
         (self.band,) = ax.fill([], [], label="95%: function", **style.BAND)
         (self.edges,) = ax.plot([], [], label="95%: observation", **style.OUTER_EDGE)

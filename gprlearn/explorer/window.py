@@ -59,11 +59,11 @@ class Explorer:
             slider.valtext.set_x(1.04)
             slider.poly.set_color(style.BLUE)
             for text in (slider.label, slider.valtext):
-                text.set_fontsize(style.FONT - 1)
+                text.set_fontsize(style.SMALL)
             slider.on_changed(partial(self._slide, name))
         choices = self.figure.add_axes((0.41, 0.02, 0.11, 0.2), frame_on=False)
         self.kernels = RadioButtons(
-            choices, list(KERNELS), useblit=False, label_props={"fontsize": [style.SMALL]}
+            choices, list(KERNELS), useblit=False, label_props={"fontsize": [style.SMALL - 1]}
         )
         self.kernels.on_clicked(self._choose_kernel)
         self.button = Button(
@@ -138,7 +138,8 @@ class Explorer:
 
     def refresh(self, message: str = "") -> None:
         """Solve the scene again, and draw what has changed."""
-        grid = np.linspace(*self.panels.ax.get_xlim(), 400)
+        # At a short length scale, an even grid would step over the peak at each point.
+        grid = np.union1d(np.linspace(*self.panels.ax.get_xlim(), 400), self.scene.points[:, 0])
         try:
             self.numbers = self.scene.solve(grid)
         except ValueError as error:

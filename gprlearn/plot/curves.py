@@ -76,7 +76,7 @@ def bumps(
         (weights >= 0, "bumps, weight > 0", style.GREEN, "-"),
         (weights < 0, "bumps, weight < 0", style.VERMILION, "--"),
     ):
-        lines = ax.plot(x, curves[chosen].T, color=colour, linestyle=dashes, linewidth=1.3)
+        lines = ax.plot(x, curves[chosen].T, color=colour, linestyle=dashes, linewidth=1.8)
         if lines:
             lines[0].set_label(name)
     ax.plot(x, prior, label="prior mean", **style.GUIDE)
@@ -113,7 +113,7 @@ def components(
 
 
 def short_name(kernel: Kernel) -> str:
-    """Return a kernel's structure without its values, such as "RBF × Periodic"."""
+    """Return a kernel's structure and scales, such as "RBF (len_scale 4) × Periodic (period 2)"."""
     if isinstance(kernel, Sum):
         return f"{short_name(kernel.left)} + {short_name(kernel.right)}"
     if isinstance(kernel, Product):
@@ -121,8 +121,10 @@ def short_name(kernel: Kernel) -> str:
         return " × ".join(
             f"({short_name(k)})" if isinstance(k, Sum) else short_name(k) for k in sides
         )
-    scale = kernel.parts[0].values.get("len_scale")
-    return type(kernel).__name__ + (f" (len_scale {scale:.3g})" if isinstance(scale, float) else "")
+    values = kernel.parts[0].values
+    name = "period" if "period" in values else "len_scale"
+    scale = f" ({name} {values[name]:.3g})" if isinstance(values.get(name), float) else ""
+    return type(kernel).__name__ + scale
 
 
 def _terms(kernel: Kernel) -> list[Kernel]:

@@ -31,7 +31,7 @@ def covariance(model: Any, X: ArrayLike, ax: Axes | None = None) -> Axes:
     joint = model.kernel(np.vstack([model.train_X, queries]))
     joint[range(n), range(n)] += model.noise + model.jitter
 
-    ax = style.one_panel(ax, (7.5, 6.5))
+    ax = style.one_panel(ax, (8.3, 7))
     style.colour_bar(ax, _heat_map(ax, joint), "covariance", shrink=0.8)
     for divide in (ax.axhline, ax.axvline):
         divide(n - 0.5, color=style.VERMILION, linewidth=2.5)
@@ -75,7 +75,7 @@ def kernel(
     # Where k depends on more than x - x', the centre can be a poor anchor: Linear is 0 there.
     anchor = 150 if kernel.is_stationary else 225
 
-    profile, matrix, prior = axes = style.panels(ax, (1, 3), (13, 4))
+    profile, matrix, prior = axes = style.panels(ax, (1, 3), (14, 4.3))
     profile.axhline(0, **style.GUIDE)
     profile.plot(x, K[anchor], **style.MEAN)
     style.label(profile, "x", f"k(x, {round(x[anchor], 12) + 0.0:.4g})", short_name(kernel))

@@ -40,17 +40,19 @@ def overview(model: Any, queries: Array | None, target: str) -> Figure:
 
     count = min(d, MAX_SLICES)
     across, down = min(count, 3), math.ceil(count / 3)
-    figure = Figure((8.5, 5) if d == 1 else (15, 0.5 + 4 * down), layout="constrained")
+    figure = Figure((9.5, 5.5) if d == 1 else (15, 0.5 + 4 * down), layout="constrained")
     for c in range(count):
         ax = posterior(model, figure.add_subplot(down, across, c + 1), limits=spans[c], column=c)
         style.label(ax, ax.get_xlabel(), target)
-        if c:
-            ax.legend().remove()
+        ax.legend().remove()  # one under the figure serves all the panels, and hides nothing
     if d > 1:
         which = "each feature" if count == d else f"the first {count} of {d} features"
         figure.suptitle(f"Along {which}, with the others at their medians", size=style.FONT + 2)
     elif len(marked):
         means = view.predictor.predict(marked).mean
         ax.plot(marked, means, linestyle="", zorder=5, label="predicted", **_QUERY)
-        style.legend(ax)
+    handles = ax.get_legend_handles_labels()
+    figure.legend(
+        *handles, loc="outside lower center", ncols=5, fontsize=style.SMALL, frameon=False
+    )
     return figure

@@ -1,4 +1,4 @@
-"""The look that all plots share: large type, and Okabe and Ito's colour-blind-safe palette."""
+"""The look that all plots share: large type, and colours that colour-blind readers tell apart."""
 
 import textwrap
 from typing import Any
@@ -8,22 +8,22 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import ScalarFormatter
 
 BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
-GREEN, PURPLE, INK = "#009E73", "#CC79A7", "#1A1A1A"
-FONT, SMALL = 13, 11
+GREEN, WINE, INK = "#009E73", "#882255", "#1A1A1A"
+FONT, SMALL = 14, 12
 Z95 = 1.959963984540054  # 95% of a normal distribution lies within this many stds of its mean
 
 # No two things differ by colour alone.
 MEAN: dict[str, Any] = {"color": BLUE, "linewidth": 2.5, "zorder": 3}
 BAND: dict[str, Any] = {"color": SKY, "alpha": 0.45, "linewidth": 0}
 OUTER_BAND: dict[str, Any] = {"color": SKY, "alpha": 0.18, "linewidth": 0}
-OUTER_EDGE: dict[str, Any] = {"color": BLUE, "linewidth": 1, "linestyle": "--", "alpha": 0.7}
+OUTER_EDGE: dict[str, Any] = {"color": BLUE, "linewidth": 1.3, "linestyle": "--"}
 GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 1.2, "linestyle": ":"}
 
 
 def sample_style(i: int) -> dict[str, Any]:
     """Return the line style of the ith random draw."""
-    colours, dashes = (VERMILION, GREEN, PURPLE, ORANGE), ("-", (0, (5, 1.5)), (0, (1.5, 1)))
-    return {"color": colours[i % 4], "linestyle": dashes[i % 3], "linewidth": 1.5}
+    colours, dashes = (VERMILION, GREEN, WINE, ORANGE), ("-", (0, (5, 1.5)), (0, (5, 1, 1, 1)))
+    return {"color": colours[i % 4], "linestyle": dashes[i % 3], "linewidth": 1.8}
 
 
 def point_style(n: int) -> dict[str, Any]:

@@ -6,18 +6,24 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from ..errors import IllConditionedError
 from ..inputs import Array
 from ..model import GPR
 from ..progress import progress
+from ..tuning.fit import learned_with
+from ..tuning.grid import SCORES, Grid
 from . import style
 from .view import Column, Limits, View, as_limits, as_model
 
 _STEPS = 33  # odd, so that the model's own values are in the middle of the grid
 _DROPS = np.array([100, 50, 20, 10, 5, 3, 2, 1, 0.5, 0])  # contours, below the highest likelihood
-STAR: dict[str, Any] = {"marker": "*", "markersize": 20, "color": style.VERMILION, "mec": "white"}
+_STAR: dict[str, Any] = {"marker": "*", "ms": 20, "color": style.VERMILION, "mec": "white"}
+# It is hollow, so that the star shows through it when the model is the best in view.
+_RING: dict[str, Any] = {"marker": "o", "ms": 17, "mfc": "none", "mec": "0.1", "mew": 2, "ls": ""}
+_RING["path_effects"] = [withStroke(linewidth=4.5, foreground="white")]
 
 
 def maps(
@@ -85,22 +91,17 @@ def likelihood(
 
     ax = style.one_panel(ax, (8, 5.5))
     ax.set(xscale="log", yscale="log", facecolor="0.85")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter("{x:g}")
     levels = top - _DROPS
     colours = colormaps["viridis"](np.linspace(0, 1, len(levels)))
     filled = ax.contourf(across, up, surface, levels=levels, colors=colours, extend="min")
     style.colour_bar(ax, filled, "log marginal likelihood", ticks=levels, format="%.1f")
     best = f"highest: {top:.2f} at ({across[column]:.3g}, {up[row]:.3g})"
-    ax.plot(across[column], up[row], linestyle="", label=best, clip_on=False, **STAR)
+    ax.plot(across[column], up[row], linestyle="", label=best, clip_on=False, **_STAR)
     if x_name in own and y_name in own:
         here = f"this model: {model.log_marginal_likelihood():.2f}"
-        ring: dict[str, Any] = {
-            "marker": "o",
-            "markersize": 9,
-            "mfc": "white",
-            "mec": style.INK,
-            "linestyle": "",
-        }
-        ax.plot(own[x_name], own[y_name], label=here, scalex=False, scaley=False, **ring)
+        ax.plot(own[x_name], own[y_name], label=here, scalex=False, scaley=False, **_RING)
     _finish(ax, over, surface)
     return ax
 
@@ -110,8 +111,6 @@ def grid_scores(grid: Any, ax: Axes | None = None, *, over: Sequence[str] | None
 
     `over` names two of "theta", "len_scale" and "noise"; by default the last two, if they vary.
     """
-    from ..tuning.grid import SCORES, Grid
-
     if not isinstance(grid, Grid):
         raise TypeError(
             "Give the result of grid_search. For a model or a fit, see plot.likelihood."
@@ -141,7 +140,7 @@ def grid_scores(grid: Any, ax: Axes | None = None, *, over: Sequence[str] | None
             ["\n".join(f"{float(f'{v:.3g}'):g}" for v in np.ravel(values[i])[:3]) for i in shown],
         )
     best = f"best: {grid.scores[grid.best_index]:.4g}"
-    ax.plot(grid.best_index[x], grid.best_index[y], linestyle="", label=best, **STAR)
+    ax.plot(grid.best_index[x], grid.best_index[y], linestyle="", label=best, **_STAR)
     third = names[3 - x - y]
     title = f"Each cell at its best {third}" if len(getattr(grid, third)) > 1 else ""
     _finish(ax, over, cells, title)
@@ -180,14 +179,14 @@ def _log_steps(name: str, over: Any, own: dict[str, float]) -> Array:
 
 
 def _likelihood_at(model: GPR, setting: dict[str, float]) -> float:
-    data, noise = model._learned(), setting.pop("noise", model._noise)
     values: dict[str, Any] = {k: np.array(v) for k, v in model.kernel.hyperparameters().items()}
     for name, value in setting.items():
         base, _, index = name.rstrip("]").partition("[")
-        values[base][int(index) if index else ()] = value
-    trial = GPR(kernel=model.kernel.with_values(values), noise=noise, mean=model.mean)
+        if index:
+            values[base][int(index)] = value
+        else:
+            values[name] = value
     try:
-        trial.learn(data.X, data.y, data.noise if data.per_row else None)
+        return learned_with(model, values, model._learned()).log_marginal_likelihood()
     except IllConditionedError:
         return np.nan
-    return trial.log_marginal_likelihood()
