@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs import Array, as_real
-from ..worked.rounding import SYMMETRIC
-from ..worked.steps import ANSWERS, Calculation
+from ..worked.problem import Problem
+from ..worked.rounding import SYMMETRIC, half_unit
+from ..worked.steps import ANSWERS, METHODS, Calculation
+from .mistakes import mistaken_work
 
 Mask = NDArray[np.bool_]
 
@@ -44,21 +46,57 @@ def read_answers(
     return answers, notes
 
 
-def own_values(record: Calculation, answers: Mapping[str, Answer]) -> dict[str, Array]:
-    """Return what later steps carry on from. Half of a symmetric matrix stands for all of it."""
-    own = {}
-    for name, (values, filled) in answers.items():
-        if _is_filler(values[filled], np.asarray(getattr(record, name))[filled]):
-            continue
-        values = np.where(np.isfinite(values), values, np.nan)
-        own[name] = np.where(np.isnan(values), values.T, values) if name in SYMMETRIC else values
+def own_values(problem: Problem, answers: Mapping[str, Answer], shown: int) -> dict[str, Array]:
+    """Return what later steps carry on from: all but the made-up steps, from which nothing follows.
+
+    Half of a symmetric matrix stands for all of it.
+    """
+    own: dict[str, Array] = {}
+    for earlier, (name, answer) in enumerate(answers.items()):
+        if not _is_made_up(problem, own, name, answer, shown, is_trusted=len(own) == earlier):
+            values = np.where(np.isfinite(answer.values), answer.values, np.nan)
+            mirror = values.T if name in SYMMETRIC else values
+            own[name] = np.where(np.isnan(values), mirror, values)
     return own
 
 
-def _is_filler(values: Array, truth: Array) -> bool:
-    """Spot all zeros, all ones, an identity matrix and the like, from which nothing follows."""
-    distinct = len(set(values.tolist()) - {0})
-    return distinct <= 1 and distinct < len({float(f"{v:.3g}") for v in truth.tolist()} - {0})
+@np.errstate(all="ignore")  # a made-up number can be of any size
+def _is_made_up(
+    problem: Problem,
+    own: Mapping[str, Array],
+    name: str,
+    answer: Answer,
+    shown: int,
+    is_trusted: bool,
+) -> bool:
+    """Spot all zeros, an identity, or numbers like 2 and 0.5 where working leaves more decimals.
+
+    A student `is_trusted` until a step has been made up, and gets the benefit of the doubt.
+    """
+    typed = answer.values[answer.filled]
+
+    def is_round(cells: Array) -> bool:  # as a worked value is only once in a thousand times
+        return np.array_equal(cells.round(12), cells.round(1 if shown > 3 else 0))
+
+    def is_near(cells: Array, decimals: int) -> bool:
+        return np.allclose(typed, cells, rtol=0, atol=half_unit(decimals) + half_unit(shown))
+
+    if not is_round(typed) and not (len(typed) > 2 and (typed == typed[0]).all()):
+        return False
+    proper = [Calculation(problem, how, (), own).result(name)[answer.filled] for how in METHODS]
+    if any(is_near(cells, 1 if is_trusted else shown) for cells in proper):
+        return False
+    if not is_trusted:
+        return True
+    if any(is_round(cells) and _variety(typed) >= min(_variety(cells), 2) for cells in proper):
+        return False  # a slip in a step whose values are round anyway
+    mistaken = (work.result(name)[answer.filled] for _, work in mistaken_work(problem, [name]))
+    return not any(is_near(cells, shown) for cells in mistaken)
+
+
+def _variety(cells: Array) -> int:
+    """Count the different values other than zero."""
+    return len(set(cells.round(12).tolist()) - {0})
 
 
 def _numbers(name: str, typed: Any) -> Answer:
@@ -114,3 +152,11 @@ def _described(shape: tuple[int, ...]) -> str:
 def cell_name(step: str, index: tuple[int, ...]) -> str:
     """Return a name such as `Ky[0,1]`, or `lml`."""
     return f"{step}[{','.join(map(str, index))}]" if index else step
+
+
+def decimals_in(values: Array, most: int) -> int:
+    """Return the fewest decimals, from 1 to `most`, that write these values exactly."""
+    cells = values.tolist()
+    return next(
+        (d for d in range(1, most) if all(round(v, d) == round(v, 12) for v in cells)), most
+    )

@@ -15,6 +15,7 @@ import numpy as np
 from ..inputs import Array
 from ..worked.rounding import half_unit, rounded
 from ..worked.steps import Calculation
+from .answers import decimals_in
 from .mistakes import LESSONS, ROUNDED, Mistake, methods_for, possible_in
 from .verdicts import Student, Verdict, apart
 
@@ -42,6 +43,7 @@ class _Trial(NamedTuple):
 
 def diagnose(student: Student, verdicts: Mapping[str, Verdict]) -> list[Finding]:
     """Return what went wrong, in the order of the work."""
+    verdicts = {step: verdicts[step] for step in student.own}  # made-up values show nothing
     unexplained = [step for step, verdict in verdicts.items() if verdict.slipped.any()]
     if not unexplained:
         return []
@@ -87,8 +89,8 @@ class _Search:
     def _last_place(self, step: str) -> float:
         """Return half a unit in the last decimal that a step shows, if it shows too few."""
         verdict = self.verdicts[step]
-        shown = _decimals_in(verdict.got[verdict.filled], self.student.shown)
-        needed = _decimals_in(verdict.from_own[verdict.filled], self.student.shown)
+        shown = decimals_in(verdict.got[verdict.filled], self.student.shown)
+        needed = decimals_in(verdict.from_own[verdict.filled], self.student.shown)
         return half_unit(shown) if shown < needed else 0.0
 
     def reproduces(self, suspect: Student, step: str) -> bool:
@@ -215,14 +217,6 @@ class _Search:
             if len(trial.reproduced) == len(likely[0].reproduced)
             and trial.chance <= AS_GOOD * likely[0].chance
         ]
-
-
-def _decimals_in(values: Array, most: int) -> int:
-    """Return the fewest decimals, from 1 to `most`, that write these values exactly."""
-    cells = values.tolist()
-    return next(
-        (d for d in range(1, most) if all(round(v, d) == round(v, 12) for v in cells)), most
-    )
 
 
 def _position(mistake: str) -> int:

@@ -1,7 +1,7 @@
 """The known mistakes. Each is a small change to one step of the right calculation."""
 
 import math
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -143,16 +143,16 @@ def methods_for(mistakes: Iterable[Mistake], given: Container[str] = ()) -> tupl
     return methods[::-1] if "L" in given and "Ky_inv" not in given else methods
 
 
-def mistaken_work(problem: Problem) -> list[tuple[str, Calculation]]:
-    """Pair the id of each possible mistake with the whole calculation that it leads to.
+def mistaken_work(problem: Problem, steps: Collection[str]) -> Iterator[tuple[str, Calculation]]:
+    """Yield the id of each mistake that reaches any of these steps, and the work that it leads to.
 
-    Read any step from a calculation with `result("mean")`. An id comes once for each way of making
-    the mistake, and `rounded-too-early` not at all.
+    An id comes once for each way of making the mistake, and `rounded-too-early` not at all.
     """
-    return [
-        (mistake.id, Calculation(problem, methods_for([mistake])[0], [mistake.change]))
-        for mistake in possible_in(problem)
-    ]
+    for name, change in possible_in(problem):
+        work = Calculation(problem, methods_for([Mistake(name, change)])[0], [change])
+        used = {source for step in steps for source in work.sources(step)}
+        if set(change.steps) & (used if change.in_use else {*used, *steps}):
+            yield name, work
 
 
 def _zero(_: Calculation, value: Array) -> Array:

@@ -97,15 +97,19 @@ class Report(Feedback):
 
     def _summary(self) -> Iterator[str]:
         width = max(map(len, self.steps))
-        for step, verdict in self.steps.items():
-            wrong, blank = int(verdict.wrong.sum()), int((~verdict.filled).sum())
-            if step in self.follows:
-                said = f"follows correctly from your {_listed(verdict.rests_on)}"
-            elif wrong and verdict.got.size > 1:
-                said = f"wrong in {wrong} of {verdict.got.size} cells"
-            else:
-                said = "wrong" if wrong else "right"
-            yield f"{step:{width}}  {said}" + f" ({blank} blank)" * bool(blank)
+        return (f"{step:{width}}  {self.comment(step)}" for step in self.steps)
+
+    def comment(self, step: str) -> str:
+        """Say in a few words how a step fared."""
+        verdict = self.steps[step]
+        wrong, blank = int(verdict.wrong.sum()), int((~verdict.filled).sum())
+        if step in self.follows:
+            said = f"follows correctly from your {_listed(verdict.rests_on)}"
+        elif wrong and verdict.got.size > 1:
+            said = f"wrong in {wrong} of {verdict.got.size} cells"
+        else:
+            said = "wrong" if wrong else "right"
+        return said + f" ({blank} blank)" * bool(blank)
 
     def complaint(self) -> str:
         """Say, of a report that is not ok, which value is the first wrong one."""

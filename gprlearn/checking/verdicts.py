@@ -57,7 +57,7 @@ class Student:
     ) -> None:
         self.record, self.answers, self.mistakes = record, answers, tuple(mistakes)
         self.decimals, self.shown = decimals, shown
-        self.own = own_values(record, answers) if own is None else own
+        self.own = own_values(record.problem, answers, shown) if own is None else own
         methods = methods_for(self.mistakes, answers)
         changes = [mistake.change for mistake in self.mistakes]
         self.pencils = [

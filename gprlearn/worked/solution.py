@@ -19,6 +19,8 @@ from .rounding import Pencil, as_decimals, decimals_needed, half_unit, too_coars
 from .sheet import MOST_SHOWN, Sheet
 from .steps import ANSWERS, METHODS, Calculation
 
+TITLE = "Gaussian process regression, step by step"
+
 
 def explain(
     model: BaseGPR,
@@ -81,10 +83,10 @@ class Solution(Writing):
     mean = _step("mean", "prior mean + K*ᵀ weights: m values.")
     std = _step("std", "The square root of the variance: m values.")
 
-    def __init__(self, problem: Problem, method: str = "inverse", decimals: int = 4) -> None:
+    def __init__(self, problem: Problem, method: str, decimals: int, title: str = TITLE) -> None:
         # Both methods show the stable one's numbers. They differ in the arithmetic on the page.
         self._record, self._asked, self._decimals = Calculation(problem), method, decimals
-        self._title = "Gaussian process regression, step by step"
+        self._title = title
         allowed = -solvable.ALLOWED_NEGATIVE * np.diag(self._record.K_star_star)
         if not (self._record.variance >= allowed).all():
             raise solvable.invalid_kernel(problem.kernel)

@@ -62,7 +62,13 @@ def to_latex(title: str, sections: list[Section]) -> str:
 
 
 def to_html(title: str, sections: list[Section], whole_page: bool = True) -> str:
-    return _template().render(title=title, sections=sections, whole_page=whole_page)
+    values = {"title": title, "sections": sections, "is_fragment": not whole_page}
+    return render("worked/solution.html", **values)
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill in one of the package's HTML templates, with all text escaped."""
+    return _environment().get_template(template).render(values)
 
 
 def displays(block: Block) -> list[str]:
@@ -75,14 +81,15 @@ def displays(block: Block) -> list[str]:
 
 
 @cache
-def _template() -> Any:
+def _environment() -> Any:
     import jinja2
     from math_core import LatexToMathML
 
     converter = LatexToMathML()
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
+        loader=jinja2.PackageLoader("gprlearn", "."),
         autoescape=True,
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -92,7 +99,7 @@ def _template() -> Any:
     )
     environment.tests["a"] = isinstance
     environment.globals.update(displays=displays, Paragraph=Paragraph, Code=Code, More=More)
-    return environment.get_template("solution.html")
+    return environment
 
 
 def _prose(paragraph: Paragraph, words: Callable[[str], str], math: Callable[[str], str]) -> str:

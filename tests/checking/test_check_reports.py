@@ -10,6 +10,7 @@ from gprlearn.checking.mistakes import mistaken_work
 from gprlearn.kernels import RBF, Linear, Matern
 from gprlearn.reference import GPR
 from gprlearn.worked.problem import Problem
+from gprlearn.worked.steps import ANSWERS
 
 FIVE = datasets.five_points()
 TWO = Exercise(np.array([[0.0], [1.0]]), np.array([1.0, 3.0]), np.array([[2.0]]))
@@ -172,7 +173,7 @@ def test_the_values_that_each_mistake_gives(mistake):
     exercise = SQUARE._replace(prior=2.0)
     work = next(
         w
-        for id, w in mistaken_work(Problem.of(exercise.model(), exercise.queries))
+        for id, w in mistaken_work(Problem.of(exercise.model(), exercise.queries), ANSWERS)
         if id == mistake
     )
     route = "cholesky" if work.method == "cholesky" else "cofactors"
