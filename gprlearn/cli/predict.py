@@ -68,6 +68,8 @@ def _as_csv(model: Any, names: list[str], columns: list[Any], include_noise: boo
         for start in range(0, len(X), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             mean, std = model.predict(X[rows], include_noise=include_noise)
+            if not np.isfinite([mean, std]).all():
+                raise ValueError("A prediction overflows. Rescale the data, or ask nearer to them.")
             # A date is written as it was given. Only a comma in one needs quotation marks.
             points = [
                 [f'"{cell}"' if "," in cell else cell for cell in column.cells[rows].tolist()]

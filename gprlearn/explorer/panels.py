@@ -32,8 +32,9 @@ class Panels:
         (self.answer,) = ax.plot([], [], "D", color=style.VERMILION, mec="white", ms=10)
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=4, frameon=False)
         box = {"facecolor": "white", "edgecolor": style.VERMILION, "linewidth": 2, "pad": 8}
-        self.message = ax.text(0.5, 0.96, "", transform=ax.transAxes, ha="center", va="top")
-        self.message.set(bbox=box, fontsize=style.SMALL, parse_math=False)
+        # It stands over the heat maps, where it hides none of the points that may have to move.
+        self.message = figure.text(0.8, 0.69, "", ha="center", va="center")
+        self.message.set(bbox=box, fontsize=style.FONT - 1, parse_math=False)
 
         self.maps = []
         for title, place in (
@@ -53,14 +54,14 @@ class Panels:
     def moving(self) -> list[Artist]:
         """Return the artists that change from frame to frame, from back to front."""
         curves = [self.band, self.edges, self.mean, self.query, self.answer, self.points]
-        return [*curves, self.message, *self.maps, *self.cells, self.sums]
+        return [*curves, *self.maps, *self.cells, self.sums, self.message]
 
     def show(self, grid: np.ndarray, numbers: Numbers | None, message: str) -> None:
         """Show the numbers. Without them, nothing of the last solution is left on view."""
         scene = self.scene
         self.points.set_data(*scene.points.T)
         self.query.set_xdata([scene.query] * 2)
-        self.message.set(text=textwrap.fill(message, 70), visible=bool(message))
+        self.message.set(text=textwrap.fill(message, 42), visible=bool(message))
         for matrix in (*self.maps, *self.cells):
             matrix.set_visible(numbers is not None and len(scene.points) > 0)
         for artist in (self.band, self.edges, self.mean, self.answer, self.sums):

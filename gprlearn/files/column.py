@@ -125,6 +125,6 @@ class Column:
             )
         else:
             problem = f"{shown} is not a number. Write a plain one like -12.5, or remove the row."
-        if i == 0 and not is_value(cell) and not self.is_typed:
+        if i == 0 and not _STARTS_AS_NUMBER.match(cell) and not self.is_typed:
             problem += " (A header is one row of names, none of them a number, with no units row.)"
         raise ValueError(f"{self.place(i)}: {problem}")

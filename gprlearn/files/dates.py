@@ -14,12 +14,11 @@ from ..inputs import Array
 _TIME = r"(?:[ T,]+(?P<time>\d\d?:\d\d[\d:.,]*(?:\s?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|[+-][\d:]+))?))?"
 _YEAR, _DAY, _NAME = r"(?P<year>\d{4})", r"(?P<day>\d\d?)", r"(?P<month>[A-Za-z]{3,9})\.?"
 # The one form in which the day and the month can be mistaken for each other.
-EITHER_ORDER = re.compile(rf"{_DAY}[/-](?P<month>\d\d?)[/-]{_YEAR}{_TIME}")
+EITHER_ORDER = re.compile(rf"{_DAY}[/.-] ?(?P<month>\d\d?)[/.-] ?{_YEAR}{_TIME}")
 SHORT_YEAR = re.compile(rf"\d\d?([/.-])(\d\d?|[A-Za-z]{{3}})\1\d\d{_TIME}|[A-Za-z]{{3}}-\d\d")
 _FORMS = [
     re.compile(rf"{_YEAR}[/.-](?P<month>\d\d?)[/.-]{_DAY}{_TIME}"),
     EITHER_ORDER,
-    re.compile(rf"{_DAY}\. ?(?P<month>\d\d?)\. ?{_YEAR}{_TIME}"),
     re.compile(rf"{_DAY}[ -]{_NAME}[ -]{_YEAR}{_TIME}"),
     re.compile(rf"{_NAME} {_DAY},? {_YEAR}{_TIME}"),
     re.compile(rf"{_YEAR}-(?P<month>\d\d)"),

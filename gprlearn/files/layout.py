@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from .dates import is_date, looks_like_date
 from .numerals import as_number
@@ -14,7 +15,7 @@ MISSING = re.compile(rf"(?i)n/?a|[+-]?(nan|inf|infinity)|null|none|[-–—?.]+|
 
 def key(name: str) -> str:
     """Return the form in which column names are compared."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
 
 
 def is_blank(cells: list[str]) -> bool:

@@ -39,7 +39,7 @@ def read_rows(data: bytes, header: str | None, sheet: str | None) -> tuple[str, 
         raise ValueError(f"it is text, so it has no sheet {sheet!r}. Leave the sheet out.")
     text = _decode(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        raise ValueError('it is not text. Save the table as "CSV UTF-8" or as .xlsx.')
+        raise ValueError('it has NUL bytes, so it is not text. Save it as "CSV UTF-8" or .xlsx.')
     if "#" in text or "```" in text or "sep=" in text[:5]:
         text = comment.sub(lambda match: match[1] or "", text)
     stream = io.StringIO(text)

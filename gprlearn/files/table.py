@@ -114,7 +114,8 @@ class Table:
             raise ValueError(
                 f"{self.source} needs a column of numbers for the target and at least one more "
                 f"for the inputs, but its columns of numbers are {self.data_columns()}, out of "
-                f"{list(self.columns)}. Separate columns with commas, tabs, semicolons or spaces."
+                f"{list(self.columns)}. Separate columns with commas, tabs, semicolons or spaces, "
+                "or name the target and the features."
             )
         if len({*map(self._position, (*inputs, output))}) <= len(inputs):
             raise ValueError(

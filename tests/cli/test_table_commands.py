@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import shlex
 import subprocess
 import sys
@@ -51,6 +52,19 @@ def test_predict(run, path):
     assert list(map(float, near)) == pytest.approx([6, 3, *AT_6_3, *band])
     assert list(map(float, far[:4])) == pytest.approx([-1000, -2, 0, 2.5**0.5])
     assert err == "Read 5 rows. Target: y. Features: a, b.\n"
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_an_overflow_is_not_written_as_a_result(run):
+    status, out, err = run(f"predict five.csv --at 1e308,1 {GIVEN} --mean linear")
+    assert (status, out) == (1, "") and "overflows" in err
+
+
+def test_a_terminal_shows_a_progress_bar(run, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr("tqdm.std.time", itertools.count().__next__)  # a second at every look
+    err = run(f"predict five.csv --at 6,3 {GIVEN}")[2]
+    assert "Reading" in err and "Predicting: 100%" in err
 
 
 def test_include_noise(run):

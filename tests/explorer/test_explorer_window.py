@@ -65,6 +65,13 @@ def test_add_drag_and_remove_a_point(explorer):
     assert_shows(explorer)
 
 
+def test_the_curve_reaches_narrow_peaks():
+    explorer = opened([0, 1.234, 10], [0, 3, 0])
+    explorer.scene.values |= {"len_scale": 0.001, "noise": 0.0}
+    explorer.refresh()
+    assert explorer.panels.mean.get_ydata().max() == pytest.approx(3)
+
+
 def test_drag_the_query(explorer):
     drag(explorer.panels.ax, (5.5, 2.5), (2, 2))
     assert (explorer.scene.query, len(explorer.scene.points)) == pytest.approx((2, 5), abs=0.02)
@@ -89,6 +96,7 @@ def test_an_unsolvable_setting_shows_its_message_and_recovers():
     explorer = opened([0, 1, 1, 2], [0, 1, 3, 0])
     drag(explorer.sliders["noise"].ax, (0, 0.5), (-9, 0.5))
     assert "same inputs" in explorer.panels.message.get_text().replace("\n", " ")
+    assert not explorer.panels.message.get_window_extent().overlaps(explorer.panels.ax.bbox)
     assert not explorer.panels.mean.get_visible() and not explorer.panels.sums.get_visible()
     drag(explorer.sliders["noise"].ax, (0, 0.5))
     assert not explorer.panels.message.get_visible()

@@ -78,6 +78,10 @@ def test_the_encodings_that_excel_writes(read, encoding, name):
     assert read(CLEAN.replace("x", name), encoding).columns == (name, "y")
 
 
+def test_an_accent_matches_however_it_is_composed(read):
+    assert read("Ho\u0308he,y\n1,2\n")["h\xf6he"] == 1
+
+
 def test_utf8_is_never_taken_for_another_encoding(read):
     assert read("θ,σ²\n1,2\n").columns == ("θ", "σ²")
 
@@ -132,6 +136,7 @@ def test_a_bad_cell_is_named_and_never_dropped(read, cell, text, place):
         ("x;y\n1,5;1.234\n2;987\n", "could be 1.234 or 1234"),
         ("t,y\n01/02/2024,1\n03/04/2024,2\n", "row 2.*ambiguous"),
         ("t,y\n13/02/2024,1\n14/02/2024,1\n02/13/2024,2\n", "row 4.*not a date"),
+        ("t,y\n01.02.2024,1\n", "ambiguous"),
         ("t,y\n13/02/24,1\n", "century"),
         ("t,y\n2023-02-29,1\n", "not a date"),
         ("t,y\n2023-02-27,1\n2023-02-28 12:00 CET,1\n", "row 3.*not a date"),
@@ -164,7 +169,7 @@ def test_what_has_two_readings_is_settled_by_the_file_or_by_the_user(read):
         ("2024/3/15", 74),
         ("15/03/2024", 74),
         ("3/15/2024", 74),
-        ("01.03.2024", 60),
+        ("15. 3. 2024", 74),
         ("15 Mar 2024", 74),
         ("15-Mar-2024", 74),
         ('"March 15, 2024"', 74),
