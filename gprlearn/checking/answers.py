@@ -76,7 +76,8 @@ def _is_made_up(
     typed = answer.values[answer.filled]
 
     def is_round(cells: Array) -> bool:  # as a worked value is only once in a thousand times
-        return np.array_equal(cells.round(12), cells.round(1 if shown > 3 else 0))
+        units = cells * (10 if shown > 3 else 1)
+        return np.allclose(units, np.rint(units), rtol=0, atol=1e-11)
 
     def is_near(cells: Array, decimals: int) -> bool:
         return np.allclose(typed, cells, rtol=0, atol=half_unit(decimals) + half_unit(shown))

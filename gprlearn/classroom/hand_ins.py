@@ -102,7 +102,7 @@ def _find_columns(table: Table, design: Design) -> tuple[str, dict[str, str], li
         elif meanings[words] in places:
             raise ValueError(f"{table.source} has two columns for {meanings[words]}. Remove one.")
         else:
-            places[meanings[words]] = str(place)
+            places[meanings[words]] = _at(place)
     who = places.pop("student")
     if not places:
         raise ValueError(
@@ -113,6 +113,11 @@ def _find_columns(table: Table, design: Design) -> tuple[str, dict[str, str], li
     if absent := [name for name in cells if name not in places]:
         notes.append(f"There is no column for {some(absent, str)}, so nobody has answered there.")
     return who, places, notes
+
+
+def _at(place: int) -> str:
+    """Name a column by its position, as the halves of cut headers are not unique."""
+    return f"{place:05}"  # padded, since another column could be headed "2"
 
 
 def _words(header: str) -> tuple[str, ...]:
@@ -128,7 +133,7 @@ def _rejoined(table: Table) -> list[str]:
             headers[-1] += f",{header}"
         else:
             headers.append(header)
-    if any(any(table.text(str(c + 1))) for c in range(len(headers), len(table.columns))):
+    if any(any(table.text(_at(c + 1))) for c in range(len(headers), len(table.columns))):
         raise ValueError(
             f"{table.source} has headers that are cut in two at a comma, and rows with more cells "
             'than there are whole headers. Put each header in one cell, as "Ky[0,1]" with quotes.'

@@ -7,7 +7,7 @@ import numpy as np
 from .document import Equation
 from .kernel_cells import kernel_cell
 from .problem import SIDES
-from .sheet import Sheet
+from .sheet import MOST_SHOWN, Sheet
 
 ON_PAPER = 3  # the largest Ky that is inverted by determinant and adjugate
 
@@ -42,7 +42,13 @@ def _groundwork(sheet: Sheet, name: str, index: tuple[int, ...]) -> list[Equatio
     if name == "Ky_inv" and 1 < sheet.problem.n <= ON_PAPER:
         return [line(sheet, "det"), line(sheet, "adjugate", *index)]
     if name == "variance":
-        return [line(sheet, "cov", *index, *index)]
+        return cell(sheet, "cov", *index, *index)
+    if name == "cov" and sheet.problem.n <= MOST_SHOWN:
+        helper = "A" if sheet.method == "inverse" else "V"
+        columns = sorted({index[1]} if helper == "A" else {*index})
+        return [line(sheet, helper, k, j) for j in columns for k in range(sheet.problem.n)]
+    if name == "weights" and sheet.method == "cholesky":
+        return [line(sheet, "z", *index)]
     if name == "lml":
         return [line(sheet, term) for term in ("fit", "complexity", "constant")]
     return []

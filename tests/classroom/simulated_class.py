@@ -4,6 +4,7 @@ import csv
 import json
 
 import numpy as np
+from bs4 import BeautifulSoup
 from checking.simulated_student import Exercise
 
 
@@ -41,3 +42,18 @@ def hand_in(folder, work, path):
 
     rows = [[who, *(cell(values, name) for name in header[1:])] for who, values in work.items()]
     return write_csv(path, [header, *rows])
+
+
+def snapshot(folder):
+    """Return the bytes of every file under a folder."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def page(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+def words(path):
+    """Return what a reader sees of a page."""
+    return " ".join(page(path).body.get_text().split())

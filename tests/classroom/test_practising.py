@@ -1,0 +1,72 @@
+"""A simulated student at the terminal, who knows only what it prints."""
+
+import io
+import re
+
+import numpy as np
+import pytest
+from checking.simulated_student import Exercise, solve
+
+from gprlearn.cli import main
+
+STEPS = ["Ky", "K_star", "K_star_star", "Ky_inv", "weights", "mean", "variance", "std"]
+
+
+@pytest.fixture
+def typing(monkeypatch, capsys):
+    def typing(*lines, options=("--seed", "3")):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        assert main(["practice", *options]) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    return typing
+
+
+@pytest.fixture
+def exercise(typing):
+    said = typing()
+    x0, y0, query, x1, y1 = map(float, re.findall(r"\[ (-?\d) \]", said))
+    values = (re.search(rf"{name} = ([\d.]+),", said) for name in ("theta", "len_scale", "noise"))
+    points = np.array([[x0], [x1]]), np.array([y0, y1]), np.array([[query]])
+    return Exercise(*points, *(float(found[1]) for found in values))
+
+
+def rows(values):
+    return [" ".join(map(str, row)) for row in values.reshape(2 if values.size == 4 else 1, -1)]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        rows,
+        lambda values: [values.tolist()],
+        lambda values: [",".join(map(str, values.ravel()))],
+        lambda values: [row.replace(".", ",").replace(" ", "; ") for row in rows(values)],
+    ],
+    ids=["by row", "as a list", "with commas", "with decimal commas"],
+)
+def test_honest_work(typing, exercise, typed):
+    said = typing(*(line for step in STEPS for line in typed(solve(exercise)[step])))
+    assert said.count("Right.") == 8
+    assert "8 of 8 steps right at the first try" in said
+
+
+def test_a_mistake_is_named_at_once_and_the_step_asked_again(typing, exercise):
+    right, wrong = solve(exercise), solve(exercise, "noise-omitted")
+    said = typing(*rows(wrong["Ky"]), *rows(right["Ky"]), *rows(right["K_star"]), "q")
+    assert re.search(r"noise-omitted\..* Try Ky again\..* Right\. Step 2.* Right\. Step 3", said)
+    assert "1 of 8 steps" in said
+
+
+def test_a_step_can_be_shown_and_a_bad_line_costs_nothing(typing, exercise):
+    right = solve(exercise)
+    said = typing("?", "", "one two", "1 2 3", *rows(right["K_star"]))
+    assert f"= {right['Ky'][0, 1]:.4f}" in said
+    assert said.count("Type 2 numbers") == 3
+    assert "1 of 8 steps" in said
+
+
+def test_the_printed_seed_sets_the_problem_again(typing):
+    options = ["--points", "3", "--steps", "L,lml"]
+    said = typing("?", "?", options=options)
+    assert typing("?", "?", options=[*options, "--seed", re.search(r"\d+", said)[0]]) == said
