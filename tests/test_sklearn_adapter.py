@@ -35,6 +35,8 @@ def test_estimator_checks(estimator):
 def test_given_values_give_the_pencil_answer(estimator):
     answer = estimator.fit(*datasets.five_points()).predict([[6, 3]], return_std=True)
     assert np.ravel(answer) == pytest.approx([2.1827038486, 1.4623595355])
+    _, std = estimator.predict([[6, 3]], return_std=True, include_noise=True)
+    assert std**2 == pytest.approx(1.4623595355**2 + 0.3)
 
 
 def test_only_what_is_left_open_is_tuned():

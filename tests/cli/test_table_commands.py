@@ -151,6 +151,11 @@ def test_explain_follows_the_extension(run, name, mark):
     assert all(part in Path(name).read_text(encoding="utf-8") for part in (mark, "2.1827"))
 
 
+def test_explain_takes_a_method_and_decimals(run):
+    out = run(f"explain five.csv --at 6,3 {GIVEN} --method cholesky --decimals 6")[1]
+    assert "2.182704" in out and f"{2.8**0.5:.6f}" in out  # the mean, and L[0, 0]
+
+
 def test_help_and_explain_do_not_load_numba(run):
     run(f"predict five.csv --at 0,0 {GIVEN} --save m.json")
     code = f"""
@@ -168,9 +173,11 @@ assert not {{"numba", "matplotlib"}} & set(sys.modules)
     assert out.count(b"1.4624") >= 2
 
 
-def test_tune_scores_held_out_rows(run):
-    Path("test.csv").write_text("Y,X\n100.8,1\n99.1,4.5\n")
-    status, out, _ = run("tune wave.csv --test test.csv --save fit.json")
+@pytest.mark.parametrize("held_out", ["X,Y\n1,100.8\n4.5,99.1\n", "100.8,1\n99.1,4.5\n"])
+def test_tune_scores_held_out_rows(run, held_out):
+    np.savetxt("yx.csv", np.c_[WAVE_Y, WAVE_X], header="y x", comments="")
+    Path("test.csv").write_text(held_out)
+    status, out, _ = run("tune yx.csv --target y --test test.csv --save fit.json")
     errors = gprlearn.load("fit.json").predict([1, 4.5]).mean - [100.8, 99.1]
     assert status == 0 and "len_scale" in out
     assert f"{np.sqrt(np.mean(errors**2)):.4g}" in out.split("Scores on test.csv")[1]

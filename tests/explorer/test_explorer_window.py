@@ -44,6 +44,10 @@ def assert_shows(explorer, shape=sk.RBF):
     (mean,), (std,) = oracle.predict([[scene.query]], return_std=True)
     grid, curve = panels.mean.get_data()
     assert curve - scene.prior_mean == pytest.approx(oracle.predict(grid[:, None]), abs=1e-8)
+    spread = oracle.predict(grid[:, None], return_std=True)[1]
+    reach = 1.959964 * np.sqrt(spread**2 + scene.values["noise"])
+    assert panels.edges.get_ydata()[-len(grid) :] - curve == pytest.approx(reach)
+    assert curve - panels.band.get_xy()[: len(grid), 1] == pytest.approx(1.959964 * spread)
     Ky, K_star = (image.get_array() for image in panels.maps)
     np.testing.assert_allclose(Ky, oracle.L_ @ oracle.L_.T, atol=1e-12)
     np.testing.assert_allclose(K_star, kernel(x[:, None], [[scene.query]]), atol=1e-12)

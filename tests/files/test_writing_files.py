@@ -35,6 +35,13 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "a.txt").touch(0o600)
+    write_file(path, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="folder exists"):
         write_file(tmp_path / "nowhere" / "a.txt", "text")

@@ -10,6 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
 from gprlearn import GPR, NotLearnedError, datasets, grid_search, kernels, plot, reference, tune
+from gprlearn.plot.overview import overview
 
 X, Y = np.array([[0.0], [1.0], [2.2], [3.0], [5.0]]), np.array([0.1, 1.3, 1.2, 0.2, -1.4])
 
@@ -141,9 +142,19 @@ def test_a_fit_is_drawn_with_its_averaged_prediction():
 
 
 def test_leave_one_out(model):
-    scatter, _ = plot.leave_one_out(model, axes(2))
-    refits = [oracle(np.delete(X, i, 0), np.delete(Y, i)).predict(X[[i]])[0] for i in range(5)]
-    np.testing.assert_allclose(line(scatter, "inside: 5 of 5"), [Y, refits])
+    scatter, quantiles = plot.leave_one_out(model, axes(2))
+    refits = [oracle(np.delete(X, i, 0), np.delete(Y, i)) for i in range(5)]
+    mean, std = np.hstack([refit.predict(X[[i]], True) for i, refit in enumerate(refits)])
+    np.testing.assert_allclose(line(scatter, "inside: 5 of 5"), [Y, mean])
+    expected, z = quantiles.lines[0].get_data()
+    assert z == pytest.approx((Y - mean) / np.sqrt(std**2 + 0.3))
+    assert expected[z.argsort()] == pytest.approx([-1.2816, -0.5244, 0, 0.5244, 1.2816], abs=1e-4)
+
+
+def test_the_command_lines_figure_reaches_and_marks_the_queries(model):
+    (ax,) = overview(model, np.array([[9.0]]), "height").axes
+    assert line(ax, "predicted").ravel() == pytest.approx([9, *oracle().predict([[9.0]])])
+    assert ax.get_xlim()[1] > 9 and ax.get_ylabel() == "height"
 
 
 def test_without_axes_a_figure_is_made(model):
