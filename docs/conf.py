@@ -1,0 +1,84 @@
+"""Build the site with `sphinx-build -W docs docs/_build`."""
+
+import argparse
+import os
+import re
+import shutil
+from pathlib import Path
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+import gprlearn
+from gprlearn.cli import build_parser
+from gprlearn.cli.tutorials import write_notebooks
+
+project = html_title = "gprlearn"
+release = gprlearn.__version__
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx-mathjax-offline",
+    "sphinx_copybutton",
+]
+exclude_patterns = ["_build"]
+default_role = "literal"  # docstrings put code in single backticks
+smartquotes = False  # it would turn --option into a dash
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+
+nb_execution_mode = "force"
+nb_execution_in_temp = True
+nb_execution_raise_on_error = True
+nb_execution_show_tb = True
+nb_execution_timeout = 300
+nb_merge_streams = True
+nb_ipywidgets_js: dict[str, str] = {}  # sliders need a kernel, so the site loads no script for them
+nb_code_prompt_show = "Show the {type}"
+nb_code_prompt_hide = "Hide the {type}"
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+
+html_theme = "furo"
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
+html_show_copyright = False
+html_sourcelink_suffix = ""
+
+# Sphinx reads only what lies under this folder, so the site gets the notebooks that a student does.
+COURSE = Path(__file__).parent / "course"
+shutil.rmtree(COURSE, ignore_errors=True)
+write_notebooks(COURSE, solutions=True)
+
+
+def command_reference() -> str:
+    """Return each command's `--help` as Markdown."""
+    os.environ["COLUMNS"] = "84"
+    actions = build_parser()._actions
+    (commands,) = (a.choices for a in actions if isinstance(a, argparse._SubParsersAction))
+    return "\n".join(
+        f"### gprlearn {name}\n\n```text\n{parser.format_help()}```\n"
+        for name, parser in commands.items()
+    )
+
+
+def adapt_page(app: Sphinx, name: str, source: list[str]) -> None:
+    """The pages are plain Markdown, with what only the site can show in `<!-- site` comments."""
+    text = re.sub(r"<!-- site\n(.*?)-->", r"\1", source[0], flags=re.DOTALL)
+    text = re.sub(r"\]\(\.\./tutorials/([\w/]+)\.py\)", r"](course/\1.ipynb)", text)
+    source[0] = text.replace("<!-- commands -->", command_reference())
+
+
+def keep_equations_whole(app: Sphinx, tree: nodes.document) -> None:
+    """Sphinx wraps a display of several rows in `split`, where an equation number is an error."""
+    for node in tree.findall(nodes.math_block):
+        node["no-wrap"] = True
+        node.children = [nodes.Text(rf"\[{node.astext()}\]")]
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", adapt_page)
+    app.connect("doctree-read", keep_equations_whole)
