@@ -1,4 +1,4 @@
-"""Build the site with `sphinx-build -W docs docs/_build`."""
+"""Build the site with `sphinx-build -W docs docs/_build/html`."""
 
 import argparse
 import os
