@@ -25,6 +25,7 @@ LUCK = {1: 0.05, 2: 0.01}  # the chance of a coincidence that is put up with, fo
 FAR_FETCHED = 100.0
 NEAR = {1: 0.7, 2: 0.3}  # the most of an error that a candidate may leave, and still be tried
 AS_GOOD = 100  # explanations whose chances are within this factor cannot be told apart
+FEWEST_DECIMALS = 2  # with fewer, the allowance for rounding would let any guess through
 KERNEL_MATRICES = ("Ky", "K_star", "K_star_star")
 
 
@@ -44,7 +45,11 @@ class _Trial(NamedTuple):
 def diagnose(student: Student, verdicts: Mapping[str, Verdict]) -> list[Finding]:
     """Return what went wrong, in the order of the work."""
     verdicts = {step: verdicts[step] for step in student.own}  # made-up values show nothing
-    unexplained = [step for step, verdict in verdicts.items() if verdict.slipped.any()]
+    unexplained = [
+        step
+        for step, verdict in verdicts.items()
+        if verdict.slipped.any() and not student.could_be_rounding(step)
+    ]
     if not unexplained:
         return []
     search = _Search(student, verdicts, unexplained)
@@ -61,7 +66,7 @@ def diagnose(student: Student, verdicts: Mapping[str, Verdict]) -> list[Finding]
             findings.append(Finding(step, sorted(set(ids), key=lambda ids: _position(ids[0]))))
             search.assumed += best[0].added
             unexplained[:] = [later for later in unexplained if later not in best[0].reproduced]
-        elif cut_short:
+        elif cut_short or search.fits_fewer_decimals(step):
             findings.append(Finding(step, [(ROUNDED,)]))
         unexplained[:] = [later for later in unexplained if later != step]
     return [
@@ -98,6 +103,16 @@ class _Search:
         if allowance and step in KERNEL_MATRICES:  # an exponential is rounded before it is scaled
             allowance *= 1 + float(np.abs(self.student.record.K).max())
         return bool((suspect.match(step, allowance).cells == self.verdicts[step].filled).all())
+
+    def fits_fewer_decimals(self, step: str) -> bool:
+        """Say whether all the work shows too few decimals, and carrying so few gives this step."""
+        student = self.student
+        typed = np.concatenate([v.got[v.filled] for v in self.verdicts.values()])
+        shown = decimals_in(typed, student.shown)
+        if len(typed) < 2 or not FEWEST_DECIMALS <= shown < student.shown:
+            return False
+        careless = Student(student.record, student.answers, shown, shown, self.assumed, student.own)
+        return self.last_place[step] > 0 and self.reproduces(careless, step)
 
     def explanations(self, step: str) -> list[_Trial]:
         """Return the best explanations of a step, and the very best first."""

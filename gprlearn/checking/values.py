@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..interface import BaseGPR
@@ -14,7 +13,7 @@ from .answers import read_answers
 from .diagnosis import diagnose
 from .mistakes import ROUNDED
 from .report import Report
-from .verdicts import Student, judge
+from .verdicts import Student, apart, judge
 
 MAX_POINTS = 50  # training rows, and queries: a search through all pairs of mistakes takes seconds
 
@@ -55,26 +54,32 @@ def assess(problem: Problem, typed: Mapping[str, Any], decimals: int = 4) -> Rep
     record = Calculation(problem)
     answers, remarks = read_answers(record, typed)
 
-    def report_if_carrying(carried: int) -> Report:
-        student = Student(record, answers, carried, shown=decimals)
+    def report_on(student: Student) -> Report:
         verdicts = judge(student)
         return Report(record, decimals, verdicts, diagnose(student, verdicts), remarks)
 
-    report = report_if_carrying(decimals)
-    if not report.findings and _has_doubtful_value(report):
+    student = Student(record, answers, decimals, shown=decimals)
+    if made_up := [step for step in list(answers)[:-1] if step not in student.own]:
+        remarks.append(
+            f"No working leads to numbers like those in your {', '.join(made_up)}, so later steps "
+            "are not checked against them."
+        )
+    report = report_on(student)
+    if not report.findings and _has_doubtful_value(report, student):
         # Where Ky is ill-conditioned, the allowance for rounding is wide enough to hide a mistake.
-        strict = report_if_carrying(MAX_DECIMALS)
-        if set(strict.mistakes) - {ROUNDED}:
+        strict = report_on(Student(record, answers, MAX_DECIMALS, shown=decimals))
+        error = strict.first_error
+        if error and set(strict.mistakes) - {ROUNDED} and strict.findings[0].step == error.step:
             return strict
     return report
 
 
-def _has_doubtful_value(report: Report) -> bool:
-    """Say whether a value was put down to rounding although it is more than 1% out."""
-    return any(
-        (
-            np.abs(v.got - v.expected)[v.right]
-            > COARSE * scale(report.record.problem, step, v.expected)
-        ).any()
-        for step, v in report.steps.items()
-    )
+def _has_doubtful_value(report: Report, student: Student) -> bool:
+    """Say whether a step that is more than 1% out could be put down to rounding."""
+    for step, verdict in report.steps.items():
+        error = apart(verdict.got, verdict.expected)[verdict.filled].max()
+        is_far = error > COARSE * scale(report.record.problem, step, verdict.expected)
+        could_be = student.could_be_rounding(step) if verdict.slipped.any() else verdict.right.any()
+        if is_far and could_be:
+            return True
+    return False

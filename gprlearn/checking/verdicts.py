@@ -85,6 +85,14 @@ class Student:
                 break
         return max(matches, key=lambda match: int(match.cells.sum()))
 
+    def could_be_rounding(self, step: str) -> bool:
+        """Say whether rounding alone might give a step, in a problem where it can give nonsense."""
+        got, filled = self.answers[step]
+        return any(
+            (apart(got, pencil.value(step)) <= pencil.reach(step))[filled].all()
+            for pencil in self.pencils
+        )
+
 
 def apart(got: Array, expected: Array) -> Array:
     """|got - expected|, where dividing by the same zero counts as agreement."""

@@ -7,14 +7,13 @@ import numpy as np
 
 from ..checking import Report, assess
 from ..checking.answers import decimals_in
+from ..checking.diagnosis import FEWEST_DECIMALS
 from ..checking.mistakes import ROUNDED
 from ..checking.verdicts import Verdict
 from ..inputs import Array
 from ..worked.problem import Problem
 from ..worked.rounding import SYMMETRIC
 from .design import DECIMALS
-
-FEWEST_DECIMALS = 2  # with fewer, the allowance for rounding would let guesses through
 
 
 @dataclass(frozen=True, eq=False)

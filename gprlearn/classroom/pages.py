@@ -9,7 +9,7 @@ import numpy as np
 from ..checking.answers import cell_name
 from ..checking.mistakes import LESSONS
 from ..worked import Solution
-from ..worked.document import Paragraph
+from ..worked.document import Block, Paragraph
 from ..worked.notation import symbols
 from ..worked.problem import Problem
 from ..worked.typeset import render
@@ -48,13 +48,17 @@ def feedback(title: str, student: str, result: Result, unreadable: Mapping[str, 
     report = result.report
     comments = {step: report.comment(step) for step in report.steps}
     comments |= dict.fromkeys(result.excused, "marked to the decimals that you carried")
-    advice = "It may be a slip in the arithmetic, or in copying."
+    explanation: list[Block] = []
+    if report.first_error:
+        advice = "It may be a slip in the arithmetic, or in copying."
+        explanation += [*report.arithmetic(), *report.diagnosis(advice)]
+        explanation += map(Paragraph, report.remarks)
     return render(
         "classroom/feedback.html",
         title=f"Feedback on {title}: {student}",
         result=result,
         comments=comments,
-        explanation=[*report.arithmetic(), *report.diagnosis(advice)] if report.first_error else [],
+        explanation=explanation,
         cells=list(_wrong_cells(result)),
         unreadable=unreadable,
     )

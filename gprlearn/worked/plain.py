@@ -13,11 +13,11 @@ def to_text(title: str, sections: list[Section]) -> str:
     for section in sections:
         if section.title:
             chunks.append(f"{section.title}\n{'-' * len(section.title)}")
-        chunks += [block_text(block) for block in section.blocks if not isinstance(block, More)]
+        chunks += [_block(block) for block in section.blocks if not isinstance(block, More)]
     return "\n\n".join(chunks)
 
 
-def block_text(block: Block) -> str:
+def _block(block: Block) -> str:
     match block:
         case Paragraph():
             # A formula is kept on one line.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulated_student import MISTAKES, ROUTES, draw_exercise, route_for, solve
+from simulated_student import MISTAKES, ROUTES, Exercise, draw_exercise, route_for, solve
 
 from gprlearn import check
 from gprlearn.checking.mistakes import LESSONS
@@ -62,6 +62,26 @@ def test_final_answers_alone_mostly_tell():
         for mistake in MISTAKES[:-1] * 3
     ]
     assert np.mean(named) >= 0.9
+
+
+def test_early_rounding_is_named_from_final_answers():
+    rng = np.random.default_rng(5)
+    reports = [checked(*mistaken(rng, "rounded-too-early"), ["mean", "std"]) for _ in range(20)]
+    assert np.mean([report.mistakes == ["rounded-too-early"] for report in reports]) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("route", "X", "y", "queries", "settings"),
+    [
+        ("cofactors", [0, 0.5, 1, 2], [-2, -4, -2, 5], [1.75, 2.75], (1, 2.5, 0.001)),
+        ("cholesky", [0.5, 1.5, 2, 2.5], [1, 4, 3, 1], [1.75, 3.75], (1, 1, 0)),
+    ],
+)
+def test_rounding_in_an_ill_conditioned_problem_gets_no_name(route, X, y, queries, settings):
+    exercise = Exercise(np.c_[X], np.array(y), np.c_[queries], *settings)
+    report = checked(exercise, solve(exercise, route=route, fussy=True), ["mean", "std"])
+    assert report.mistakes == []
+    assert "More decimals are needed" in str(report)
 
 
 @pytest.mark.parametrize("steps", [None, ["mean", "std"]], ids=["all steps", "final answers"])

@@ -123,6 +123,9 @@ def test_easy_numbers_earn_nothing_however_well_they_are_carried_on(marked):
     easy |= {"Ky_inv": [[0.1875, -0.0625], [-0.0625, 0.1875]], "variance": [6], "std": [6**0.5]}
     results = marked(lambda *_: {step: np.array(values) for step, values in easy.items()})
     assert {result.percent for result in results} == {0}
+    assert (
+        "No working leads to numbers like those in your Ky, K_star" in results[0].report.remarks[0]
+    )
 
 
 def test_a_zero_beside_a_right_value_is_a_slip_and_not_filler(marked):
