@@ -5,8 +5,9 @@ from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
 from .rows import transposed
+from .substitution import back_substitute, forward_substitute
 from .threads import serial_blas, workers_for
-from .triangular import back_substitute, forward_substitute, inverse, inverse_factor, whiten
+from .triangular import inverse, inverse_factor, whiten
 
 __all__ = [
     "add_outer_products",

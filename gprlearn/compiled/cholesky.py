@@ -1,8 +1,8 @@
 """The Cholesky factor: the lower triangular L with L Lᵀ = A.
 
 Row i of L solves a triangular system in the rows above it, so a factorisation is forward
-substitution over and over. The threads take WIDTH rows each, in turn, and follow one another down
-the matrix: a thread needs the rows just above its own only at the very end.
+substitution over and over. The threads take a tile of rows each, in turn, and follow one another
+down the matrix: a thread needs the rows just above its own only at the very end.
 """
 
 import math
@@ -11,68 +11,59 @@ import numpy as np
 
 from ..inputs import Array
 from .jit import Counter, Matrix, inner
-from .lanes import WIDTH
+from .lanes import WIDTH, less, load, store
 from .machine import claim, give_way, observe, publish
-from .products import add_outer_products
-from .substitution import copy_out, forward_lanes, new_panel, subtract_lanes
-from .threads import Loop, workers_for
-from .triangular import whiten
-
-WHOLE = 1600  # up to this size, the rows above stay in the cache
-BLOCK = 288  # past it, finish this many columns at a time and let BLAS update the rest
+from .panels import copy_in, copy_out, new_panels, solve, subtract_product
+from .threads import Loop, tile_height, workers_for
 
 
 def cholesky(A: Array, known: int = 0) -> bool:
     """Replace A's lower triangle by L; False if A is not positive definite.
 
-    The first `known` rows already hold L. Given a finished corner L11, the rest follows from::
-
-        L21 = A21 L11⁻ᵀ,    L22 L22ᵀ = A22 - L21 L21ᵀ
+    The first `known` rows already hold L. The upper triangle is left holding anything.
     """
-    while True:
-        if known:
-            whiten(A[:known, :known], A[known:, :known])
-            add_outer_products(A[known:, known:], -1.0, A[known:, :known])
-            A = A[known:, known:]
-        known = len(A) if len(A) <= WHOLE else BLOCK
-        state = np.zeros(2, np.int64)
-        _factorise.run(workers_for(known**3 / 3), A[:known, :known], state)
-        if state[1] or known == len(A):
-            return not state[1]
+    n, state = len(A), np.array([known, 0])
+    workers = workers_for((n**3 - known**3) / 3)
+    _factorise.run(workers, A, known, tile_height(n, n - known, workers), state)
+    return not state[1]
 
 
 @Loop
-def _factorise(counter: Counter, A: Matrix, state: Counter) -> None:
+def _factorise(counter: Counter, A: Matrix, known: int, height: int, state: Counter) -> None:
     """state[0] counts the finished rows, and state[1] is set on failure."""
-    panel = new_panel(len(A))
-    for top in range(0, len(A), WIDTH):
+    room = new_panels(height, len(A))
+    for top in range(known, len(A), height):
         if observe(state[1:]) or not claim(counter, top):
             continue
-        bottom = min(top + WIDTH, len(A))
-        L, rows, done = A[:bottom, :bottom], A[top:bottom, :bottom], np.int64(0)
-        while done < top:
-            ready = observe(state)
-            if ready == done:
-                give_way()
-            forward_lanes(L, rows, panel, done, ready)
-            copy_out(panel, rows, done, ready)
-            done = ready
-        subtract_lanes(rows, rows[:, top:], panel, top, panel[top:])
-        if not _factorise_corner(panel[top:bottom], A[top:bottom, top:bottom]):
-            publish(state[1:], 1)
-        publish(state, bottom)
+        end, done = min(top + height, len(A)), np.int64(0)
+        panels = room[: -((top - end) // WIDTH)]
+        copy_in(A[top:end, :end], panels, 1.0)
+        for first in range(top, end, WIDTH):
+            while done < first:
+                ready = observe(state)
+                if ready == done:
+                    give_way()
+                solve(A, panels, done, ready)
+                done = ready
+            # All but the corner of the first panel's rows is now known: finish and share them.
+            last, own, panels = min(first + WIDTH, end), panels[:1], panels[1:]
+            copy_out(own, A[first:last, :first])
+            subtract_product(A[first:last, :first], own, own[:, first:])
+            if not _factorise_corner(own[0, first:last]):
+                publish(state[1:], 1)
+            copy_out(own[:, first:], A[first:last, first:last])
+            publish(state, last)
 
 
 @inner
-def _factorise_corner(A: Array, L: Array) -> bool:
-    """The textbook loop, column by column, for the few entries next to the diagonal."""
-    for j in range(len(L)):
-        if not 0.0 < A[j, j] < math.inf:
+def _factorise_corner(columns: Array) -> bool:
+    """The textbook loop, for the few entries next to the diagonal: columns[j, i] is entry [i, j]."""
+    for j in range(len(columns)):
+        if not 0.0 < columns[j, j] < math.inf:
             return False
-        L[j, j] = pivot = math.sqrt(A[j, j])
-        for i in range(j + 1, len(L)):
-            L[i, j] = A[j, i] = A[j, i] / pivot
-        for k in range(j + 1, len(L)):
-            for i in range(k, len(L)):
-                A[k, i] -= A[j, k] * A[j, i]
+        pivot = math.sqrt(columns[j, j])
+        finished = store(columns, j, 1 / pivot, load(columns, j))
+        for k in range(j + 1, len(columns)):
+            store(columns, k, 1.0, less(load(columns, k), columns[j, k], finished))
+        columns[j, j] = pivot
     return True

@@ -50,21 +50,34 @@ class Entry:
         options = _OPTIONS | {"nogil": True, "parallel": parallel, "no_cfunc_wrapper": True}
         self.dispatcher = njit(**options)(function)
 
+    @cached_property
     def signature(self) -> tuple[Any, ...]:
-        """Return the Numba type of each argument."""
+        """The Numba type of each argument."""
         hints = get_type_hints(self.function, include_extras=True)
         del hints["return"]
         return tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
-        """The machine code, from the cache if it is there."""
+        """The function, for arguments that fit its signature."""
+        return self.compile(self.signature)
+
+    @cached_property
+    def address(self) -> int:
+        """Where its machine code lies, once it is `compiled`."""
+        self.compile(self.signature)
+        result = self.dispatcher.overloads[self.signature]
+        return int(result.library.get_pointer_to_function(result.fndesc.mangled_name))
+
+    def compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
+        """Return the function with machine code for these types, from the cache if it is there."""
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RuntimeError("gprlearn.GPR needs Numba's compiler. Use gprlearn.reference.GPR.")
         with numba.core.compiler_lock.global_compiler_lock:
             if not self.dispatcher.signatures:
                 with contextlib.suppress(RuntimeError):  # no folder at all is writable
                     self.dispatcher.enable_caching()
-                self.dispatcher.compile(self.signature())
-                self.dispatcher.disable_compile()
+            self.dispatcher.disable_compile(False)
+            self.dispatcher.compile(signature)
+            self.dispatcher.disable_compile()
         return self.dispatcher  # type: ignore[no-any-return]

@@ -119,6 +119,60 @@ def interleave(typing: Any) -> Any:
 
 
 @intrinsic
+def call_compiled(typing: Any, address: Any, values: Any) -> Any:
+    """Call the Numba function at `address`, whose arguments have just the types of these values."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(values)
+        pointer = convention.get_function_type(types.none, kinds).as_pointer()
+        target, given = (
+            builder.inttoptr(arguments[0], pointer),
+            cgutils.unpack_tuple(builder, arguments[1]),
+        )
+        status, _ = convention.call_function(builder, target, types.none, kinds, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+
+    return types.void(types.int64, values), write
+
+
+def _control_register(builder: Any, verb: str, cell: Any) -> None:
+    """Store x86's floating-point mode to a cell, or load it from there."""
+    if binding.get_process_triple().startswith("x86"):
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+        move = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{verb}mxcsr")
+        builder.call(move, [builder.bitcast(cell, cgutils.voidptr_t)])
+
+
+@intrinsic
+def flush_subnormals(typing: Any) -> Any:
+    """Have this thread treat what is under 2e-308 as 0, and return the mode to `restore`.
+
+    Short length scales give many such products, and Intel processors take 100 times as long on each.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = cgutils.alloca_once(builder, cgutils.int32_t)
+        _control_register(builder, "st", cell)
+        mode = builder.load(cell)
+        builder.store(builder.or_(mode, cgutils.int32_t(0x8040)), cell)
+        _control_register(builder, "ld", cell)
+        return mode
+
+    return types.int32(), write
+
+
+@intrinsic
+def restore(typing: Any, mode: Any) -> Any:
+    """Put this thread's floating-point mode back."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _control_register(builder, "ld", cgutils.alloca_once_value(builder, arguments[0]))
+
+    return types.void(types.int32), write
+
+
+@intrinsic
 def call_fortran(typing: Any, address: Any, values: Any) -> Any:
     """Call the routine at `address` with a pointer to each value, as Fortran expects.
 

@@ -6,12 +6,13 @@ from ..inputs import Array
 from ..solvable import ALLOWED_NEGATIVE
 from . import program as op
 from .jit import Counter, Matrix, ReadMatrix, inner
+from .lanes import WIDTH
 from .machine import claim, dense
+from .panels import copy_in, new_panels, solve
 from .program import Program, Steps, Terms
 from .rows import BLOCK, dot, kernel_row, work_per_value
-from .substitution import LEAF, new_panel
-from .threads import Loop, workers_for
-from .triangular import blas_for, whiten_tile, whitening_height
+from .substitution import FEW, forward
+from .threads import Loop, tile_height, workers_for
 
 
 def project(
@@ -27,12 +28,9 @@ def project(
     X = np.ascontiguousarray(X)
     workers = workers_for(m * n * (work_per_value(*program) + (0 if L is None else n)))
     if L is None:  # W stands in for it, unread
-        _project.run(workers, *program, Z, W, offset, W, X, 8 * (1 + BLOCK // n), out)
+        _project.run(workers, *program, Z, W, offset, W, X, WIDTH, out)
     else:
-        with blas_for(L, m):
-            _project.run(
-                workers, *program, Z, W, offset, L, X, whitening_height(n, m, workers), out
-            )
+        _project.run(workers, *program, Z, W, offset, L, X, tile_height(n, m, workers), out)
     return out
 
 
@@ -49,50 +47,58 @@ def _project(
     height: int,
     out: Matrix,
 ) -> None:
-    scratch = np.empty((2, len(steps), BLOCK))
-    tile = np.empty((min(height, len(X)) if len(out) > len(W) else 1, Z.shape[1]))  # rows are k*
-    panel = new_panel(min(len(L), LEAF))
+    n, wants_variance, in_panels = Z.shape[1], len(out) > len(W), len(X) > FEW
+    scratch, squares = np.empty((2, len(steps), BLOCK)), np.empty(WIDTH)
+    # Rows of k* pass through here, a block at a time if they need not be kept whole.
+    rows = np.empty((min(WIDTH, len(X)), BLOCK if in_panels else max(n, BLOCK)))
+    room = new_panels(height if wants_variance and in_panels else 0, n)
+    prior, varies = scratch[0, -1, :1], False
+    for s in range(len(steps)):
+        varies |= steps[s].operation == op.LINEAR or steps[s].operation == op.CUSTOM
+
     for top in range(0, len(X), height):
         if not claim(counter, top):
             continue
         queries, results = X[top : top + height], out[:, top : top + height]
-        _project_tile(
-            steps, terms, Z, W, L, queries, results, tile[: len(queries), :], scratch, panel
-        )
+        panels = room[: -(-len(queries) // WIDTH)]
+        for first in range(0, len(queries), WIDTH):
+            count = min(WIDTH, len(queries) - first)
+            for start in range(0, n, BLOCK):
+                block, left = Z[:, start : start + BLOCK], 0 if in_panels else start
+                k_stars = rows[:count, left : left + block.shape[1]]
+                for q in range(first, first + count):
+                    k_star = dense(k_stars[q - first])
+                    kernel_row(steps, terms, dense(queries[q]), block, k_star, scratch)
+                    for c in range(len(W)):
+                        so_far = results[c, q] if start else 0.0
+                        results[c, q] = so_far + dot(k_star, dense(W[c, start:]))
+                if len(panels):
+                    copy_in(k_stars, panels[first // WIDTH :, start:], 1.0)
         for q in range(len(queries)):
             results[0, q] += offset
+        if not wants_variance:
+            continue
+
+        if in_panels:
+            solve(L, panels, np.int64(0), n)
+        for q in range(len(queries)):
+            if not in_panels:
+                forward(L, rows[q, :n])
+                squares[q] = dot(rows[q, :n], rows[q, :n])
+            elif q % WIDTH == 0:
+                _sum_squares(panels[q // WIDTH], squares)
+            if varies or q == 0:
+                kernel_row(steps, terms, dense(queries[q]), queries[q : q + 1].T, prior, scratch)
+            variance = prior[0] - squares[q % WIDTH]
+            # Rounding can take it just under zero; only a kernel that is no covariance goes further.
+            is_valid = variance >= -ALLOWED_NEGATIVE * prior[0]
+            results[-1, q] = max(variance, 0.0) if is_valid else np.nan
 
 
 @inner
-def _project_tile(
-    steps: Steps,
-    terms: Terms,
-    Z: Array,
-    W: Array,
-    L: Array,
-    X: Array,
-    out: Array,
-    tile: Array,
-    scratch: Array,
-    panel: Array,
-) -> None:
-    n, wants_variance = Z.shape[1], len(out) > len(W)
-    for start in range(0, n, BLOCK):
-        for q in range(len(X)):
-            k_star = dense(tile[q if wants_variance else 0, start : start + BLOCK])
-            kernel_row(steps, terms, dense(X[q]), Z[:, start : start + BLOCK], k_star, scratch)
-            for c in range(len(W)):
-                out[c, q] = dot(k_star, dense(W[c, start:])) + (out[c, q] if start else 0.0)
-    if not wants_variance:
-        return
-
-    whiten_tile(L, tile, panel)
-    prior, varies = scratch[0, -1, :1], False
-    for s in range(len(steps)):
-        varies |= steps[s].operation == op.LINEAR or steps[s].operation == op.CUSTOM
-    for q in range(len(X)):
-        if varies or q == 0:
-            kernel_row(steps, terms, dense(X[q]), X[q : q + 1].T, prior, scratch)
-        variance = prior[0] - dot(dense(tile[q]), dense(tile[q]))
-        # Rounding can take it just under zero; only a kernel that is no covariance goes further.
-        out[-1, q] = max(variance, 0.0) if variance >= -ALLOWED_NEGATIVE * prior[0] else np.nan
+def _sum_squares(panel: Array, squares: Array) -> None:
+    for q in range(WIDTH):
+        squares[q] = 0.0
+    for i in range(len(panel)):
+        for q in range(WIDTH):
+            squares[q] += panel[i, q] * panel[i, q]

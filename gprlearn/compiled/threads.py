@@ -8,10 +8,9 @@ meanwhile, since two pools that want the same cores stall each other.
 import multiprocessing
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
-from types import FunctionType
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numba
@@ -19,13 +18,12 @@ import numpy as np
 from numba import prange
 from threadpoolctl import ThreadpoolController
 
-from . import blas  # noqa: F401 (it must be loaded before its threads can be found)
 from .jit import Entry
 from .lanes import WIDTH
+from .machine import call_compiled
 
 # Work is counted in floating-point operations of a matrix product.
 PARALLEL_WORK = 7e6  # about 0.15 ms: less than this does not repay waking a thread
-TALLEST = 480  # rows in a tile: enough for a matrix product to run at full speed
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it
 _limit = threading.Lock()
@@ -45,15 +43,14 @@ def workers_for(work: float) -> int:
     return int(numba.get_num_threads())
 
 
-def tile_height(rows: int, workers: int, tallest: int = TALLEST) -> int:
-    """Return a height that cuts `rows` into equal tiles, the same number for each worker."""
-    tiles = workers * -(-rows // (workers * tallest))
-    return WIDTH * -(-rows // (WIDTH * tiles))
+def tile_height(n: int, rows: int, workers: int) -> int:
+    """Return how many of `rows` vectors of length n a thread should take at a time.
 
-
-def strip_height(rows: int, workers: int) -> int:
-    """Return a height for the strips of a triangle. They differ in size, so cut several each."""
-    return min(TALLEST, WIDTH * max(2, -(-rows // (4 * WIDTH * workers))))
+    A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache.
+    """
+    return WIDTH * max(
+        1, min(n // 300, 2**23 // (n * WIDTH * workers), rows // (8 * WIDTH * workers))
+    )
 
 
 class Loop(Entry):
@@ -66,26 +63,21 @@ class Loop(Entry):
             self.compiled(counter, *arguments)
             return
         try:
-            self.driver.compiled(workers, (counter, *arguments))
+            self.driver(workers, self.address, (counter, *arguments))
         finally:
             _pool.release()
 
     @cached_property
-    def driver(self) -> Entry:
-        """The `@njit(parallel=True)` twin of this loop."""
-        # Numba cannot cache a function that is passed another, so each loop gets its own copy
-        # of the driver, in which the global name `work` means that loop.
-        names = {"work": self.compiled, "prange": prange, "__name__": __name__}
-        copy = FunctionType(_drive.__code__, names)
-        copy.__qualname__ = f"drive_{self.function.__name__}"
-        driver = Entry(copy, parallel=True)
-        driver.signature = lambda: (numba.int64, numba.types.Tuple(self.signature()))  # type: ignore
-        return driver
+    def driver(self) -> Callable[..., None]:
+        """The `@njit(parallel=True)` function that runs this loop on each thread."""
+        return _drive.compile((numba.int64, numba.int64, numba.types.Tuple(self.signature)))
 
 
-def _drive(workers: int, arguments: tuple[Any, ...]) -> None:
+@partial(Entry, parallel=True)
+def _drive(workers: int, address: int, arguments: tuple[Any, ...]) -> None:
+    # Calling by address spares compiling each loop a second time, as a part of this one.
     for _ in prange(workers):
-        work(*arguments)  # type: ignore[name-defined]  # noqa: F821
+        call_compiled(address, arguments)
 
 
 @cache

@@ -9,9 +9,8 @@ from support import KERNELS, MEANS, assert_close, problem
 
 import gprlearn
 from gprlearn import kernels
-from gprlearn.compiled.cholesky import WHOLE
+from gprlearn.compiled.panels import DEPTH, ROWS
 from gprlearn.compiled.rows import BLOCK
-from gprlearn.compiled.substitution import LEAF
 from gprlearn.model import CHUNK
 
 
@@ -130,7 +129,7 @@ def test_against_scikit_learn(GPR, ours, theirs):
     assert_close(model.log_marginal_likelihood(), expected.log_marginal_likelihood_value_)
 
 
-SIZES = [*range(1, 27), 49, 275, 277, BLOCK, BLOCK + 1, LEAF, LEAF + 1, WHOLE, WHOLE + 1]
+SIZES = [*range(1, 27), 49, ROWS, ROWS + 1, 275, 277, BLOCK, BLOCK + 1, DEPTH + ROWS + 1, 1201]
 
 
 @pytest.mark.parametrize("n", SIZES)
@@ -154,8 +153,8 @@ def test_sizes_on_both_sides_of_every_threshold(n):
     assert_close((y - loo.mean, loo.std), (expected.alpha_ / precision, precision**-0.5))
 
 
-def test_several_leaves_blocks_and_tiles():
-    X, y, queries = problem(2 * LEAF + 61, 1100, d=2)
+def test_several_blocks_and_tiles():
+    X, y, queries = problem(2077, 1100, d=2)
     expected = scikit_learn(2.5 * sk.RBF(0.9), X, y)
     model = gprlearn.GPR(2.5, 0.9, 0.3).learn(X[:1900], y[:1900]).update(X[1900:], y[1900:])
     means, cov = expected.predict(queries, return_cov=True)
