@@ -20,9 +20,9 @@ class Factor(NamedTuple):
 
 
 def factorise(
-    kernel: Kernel, X: Array, Z: Array, noise: Array, earlier: Factor | None = None
+    kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = None
 ) -> Factor:
-    """Return the factor for the points X (and Z = Xᵀ), in one n × n array.
+    """Return the factor for the points X, in one n × n array.
 
     `earlier` is the factor of the first rows alone. It is extended, at O(n²) for each new row,
     unless jitter is involved: that grows with the trace, and so changes the whole diagonal.
@@ -32,14 +32,14 @@ def factorise(
     program, L = compiled.as_program(kernel, X.shape[1]), np.empty((n, n))
 
     def factors_with(shift: float) -> bool:
-        compiled.fill_Ky(program, X, Z, noise + shift, L)
+        compiled.fill_Ky(program, X, noise + shift, L)
         return compiled.cholesky(L)
 
     known, trace = 0, 0.0
     if earlier is not None and not earlier.jitter:
         known, trace = len(earlier.L), earlier.trace
         L[:known, :known] = earlier.L
-    trace += compiled.fill_Ky(program, X[known:], Z, noise[known:], L[known:])
+    trace += compiled.fill_Ky(program, X, noise, L[known:])
     delta = SINGULAR * trace
     if not 0 < delta < np.inf:
         raise invalid_kernel(kernel)

@@ -22,8 +22,7 @@ class Posterior:
         self.kernel, self.data = kernel, data
         X, y = data.X, data.y
         self.program = compiled.as_program(kernel, X.shape[1])
-        self.Z = compiled.transposed(X)
-        self.factor = factorise(kernel, X, self.Z, data.noise, earlier)
+        self.factor = factorise(kernel, X, data.noise, earlier)
         self.L, self.jitter = self.factor.L, self.factor.jitter
 
         # weights = Ky⁻¹ (y - prior mean), by way of L z = y - prior mean and Lᵀ weights = z
@@ -49,7 +48,7 @@ class Posterior:
 
     def mean(self, X: Array) -> Array:
         """mean = prior mean + K*ᵀ weights."""
-        means = compiled.project(self.program, self.Z, self._weights_row, self.offset, None, X)[0]
+        means = compiled.project(self.program, self.data.X, self._weights_row, self.offset, None, X)[0]
         if self.trend is not None:
             means += self.trend.at(X)
         return self._valid(means)
@@ -57,7 +56,7 @@ class Posterior:
     def predict(self, X: Array, added_noise: float | Array) -> Prediction:
         """The mean, and std² = k(x, x) - ‖L⁻¹ k*‖² + what an estimated mean adds + noise."""
         W = self._weights_row if self.trend is None else self._weights_and_trend
-        out = compiled.project(self.program, self.Z, W, self.offset, self.L, X)
+        out = compiled.project(self.program, self.data.X, W, self.offset, self.L, X)
         means, variances = out[0], out[-1]
         if self.trend is not None:
             means = means + self.trend.at(X)
@@ -73,7 +72,7 @@ class Posterior:
         V = compiled.covariance_matrix(self.kernel, X, self.data.X)
         compiled.whiten(self.L, V)
         cov = np.empty((m, m))
-        compiled.fill_Ky(self.program, X, compiled.transposed(X), np.zeros(m), cov)
+        compiled.fill_Ky(self.program, np.ascontiguousarray(X), np.zeros(m), cov)
         prior = cov.diagonal().copy()
         compiled.add_outer_products(cov, -1.0, V)
         if not (cov.diagonal() >= -solvable.ALLOWED_NEGATIVE * prior).all():
@@ -101,7 +100,7 @@ class Posterior:
 
     def contract(self, a: Array, b: Array, M: Array) -> dict[str, Value]:
         """½ Σ_ij (a bᵀ - M)[i, j] ∂K[i, j] / ∂ log value, for a symmetric M's lower triangle."""
-        return compiled.contract(self.kernel, self.data.X, self.Z, a, b, M)
+        return compiled.contract(self.kernel, self.data.X, a, b, M)
 
     def inverse(self) -> Array:
         """The lower triangle of Ky⁻¹. Gradients need its entries; predictions never do."""

@@ -4,7 +4,6 @@ from .gradient import contract
 from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
-from .rows import transposed
 from .substitution import back_substitute, forward_substitute
 from .threads import serial_blas, workers_for
 from .triangular import inverse, inverse_factor, whiten
@@ -26,7 +25,6 @@ __all__ = [
     "project",
     "remove_projection",
     "serial_blas",
-    "transposed",
     "whiten",
     "workers_for",
 ]

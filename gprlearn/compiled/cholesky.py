@@ -10,10 +10,11 @@ import math
 import numpy as np
 
 from ..inputs import Array
+from .arithmetic import solve, subtract_product
 from .jit import Counter, Matrix, inner
-from .lanes import WIDTH, less, load, store
+from .lanes import WIDTH, load, store
 from .machine import claim, give_way, observe, publish
-from .panels import copy_in, copy_out, new_panels, solve, subtract_product
+from .panels import copy_in, copy_out, new_panels, panels_for
 from .threads import Loop, tile_height, workers_for
 
 
@@ -31,13 +32,14 @@ def cholesky(A: Array, known: int = 0) -> bool:
 @Loop
 def _factorise(counter: Counter, A: Matrix, known: int, height: int, state: Counter) -> None:
     """state[0] counts the finished rows, and state[1] is set on failure."""
-    room = new_panels(height, len(A))
-    for top in range(known, len(A), height):
-        if observe(state[1:]) or not claim(counter, top):
+    n, room = len(A), new_panels(panels_for(height), len(A))
+    # The short tile goes at the top, where its idle lanes cost least.
+    for end in range(known + 1 + (n - known - 1) % height, n + 1, height):
+        if observe(state[1:]) or not claim(counter, end):
             continue
-        end, done = min(top + height, len(A)), np.int64(0)
-        panels = room[: -((top - end) // WIDTH)]
-        copy_in(A[top:end, :end], panels, 1.0)
+        top, done = max(end - height, known), 0
+        panels = room[: panels_for(end - top)]
+        copy_in(A[top:end, :end], panels)
         for first in range(top, end, WIDTH):
             while done < first:
                 ready = observe(state)
@@ -57,13 +59,13 @@ def _factorise(counter: Counter, A: Matrix, known: int, height: int, state: Coun
 
 @inner
 def _factorise_corner(columns: Array) -> bool:
-    """The textbook loop, for the few entries next to the diagonal: columns[j, i] is entry [i, j]."""
+    """The textbook loop, for the entries next to the diagonal: columns[j, i] is entry [i, j]."""
     for j in range(len(columns)):
         if not 0.0 < columns[j, j] < math.inf:
             return False
         pivot = math.sqrt(columns[j, j])
-        finished = store(columns, j, 1 / pivot, load(columns, j))
+        finished = store(columns, j, load(columns, j) * (1 / pivot))
         for k in range(j + 1, len(columns)):
-            store(columns, k, 1.0, less(load(columns, k), columns[j, k], finished))
+            store(columns, k, load(columns, k) - columns[j, k] * finished)
         columns[j, j] = pivot
     return True

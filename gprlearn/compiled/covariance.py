@@ -1,46 +1,44 @@
-"""Fill covariance matrices, a strip of rows at a time."""
+"""Fill covariance matrices, a strip of WIDTH rows at a time."""
 
 import numpy as np
 
 from ..inputs import Array, require_memory
 from ..kernels import Kernel
 from ..solvable import invalid_kernel
+from .evaluation import BLOCK, evaluate, work_per_value
 from .jit import Counter, Entry, Matrix, ReadMatrix, Vector, inner
-from .machine import claim, dense
+from .lanes import WIDTH
+from .machine import claim
+from .panels import copy_in, copy_out, new_panels, transpose
 from .program import Program, Steps, Terms, as_program
-from .rows import BLOCK, kernel_row, transposed, work_per_value
 from .threads import Loop, workers_for
-
-STRIP = 16  # rows that a thread claims at once; also a whole number of vector registers
 
 
 def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array:
     """Return K[i, j] = k(A[i], B[j]). Without B, it is k(A, A), and exactly symmetric."""
-    shape = len(A), len(A if B is None else B)
-    require_memory("The covariance matrix", *shape, "Use fewer points at a time.")
-    program, K = as_program(kernel, A.shape[1]), np.empty(shape)
-    Z, is_square = transposed(A if B is None else B), B is None
-    workers = workers_for(K.size * work_per_value(*program))
-    _fill.run(workers, *program, np.ascontiguousarray(A), Z, K, is_square, is_square)
+    is_square, A = B is None, np.ascontiguousarray(A)
+    B = A if B is None else B
+    require_memory("The covariance matrix", len(A), len(B), "Use fewer points at a time.")
+    program, K = as_program(kernel, A.shape[1]), np.empty((len(A), len(B)))
+    _fill.run(workers_for(K.size * work_per_value(*program)), *program, A, B, K, is_square, is_square)
     if not kernel.is_stationary and not np.isfinite(K).all():
         raise invalid_kernel(kernel)
     return K
 
 
-def fill_Ky(program: Program, X: Array, Z: Array, noise: Array, rows: Array) -> float:
-    """Fill the last rows of Ky's lower triangle, and return their share of its trace.
+def fill_Ky(program: Program, X: Array, noise: Array, rows: Array) -> float:
+    """Fill the last rows of Ky's lower triangle, which may be all; return their share of its trace.
 
-    Z holds all n points, d × n. X and `noise` are those of the rows to fill, which may be all.
+    X and `noise` are those of all n points.
     """
-    workers = workers_for(rows.size * work_per_value(*program) / 2)
-    _fill.run(workers, *program, np.ascontiguousarray(X), Z, rows, True, False)
+    workers, new = workers_for(rows.size * work_per_value(*program) / 2), len(X) - len(rows)
+    _fill.run(workers, *program, X[new:], X, rows, True, False)
     return _add_noise.compiled(rows, noise)  # type: ignore[no-any-return]
 
 
 def mirror(K: Array) -> None:
     """Copy K's lower triangle into its upper one."""
-    workers = workers_for(20 * K.size)
-    _mirror.run(workers, K)
+    _mirror.run(workers_for(10 * K.size), K)
 
 
 @Loop
@@ -48,51 +46,48 @@ def _fill(
     counter: Counter,
     steps: Steps,
     terms: Terms,
-    X: ReadMatrix,
-    Z: ReadMatrix,
+    A: ReadMatrix,
+    B: ReadMatrix,
     K: Matrix,
     lower: bool,
     mirrored: bool,
 ) -> None:
     rows, columns = K.shape
-    scratch = np.empty((2, len(steps), BLOCK))
-    for top in range(0, rows, STRIP):
-        if not claim(counter, top):
+    points, values = new_panels(1, A.shape[1]), new_panels(1, 4 * BLOCK)
+    scratch = new_panels(2 * len(steps), BLOCK)
+    # The wide strips at the bottom of a triangle go first, so that the threads finish together.
+    for bottom in range(rows, 0, -WIDTH):
+        if not claim(counter, rows - bottom):
             continue
-        bottom = min(top + STRIP, rows)
-        # Going a little past the diagonal is quicker than ending each row on part of a vector.
-        width = columns - rows + bottom if lower else columns
-        # A block of Z serves the whole strip before the next is fetched from memory.
-        for start in range(0, width, BLOCK):
-            stop = min(start + BLOCK, width)
-            for i in range(top, bottom):
-                row = dense(K[i, start:stop])
-                kernel_row(steps, terms, dense(X[i]), Z[:, start:stop], row, scratch)
-            if mirrored:
-                _mirror_block(K, top, bottom, start, stop)
+        top, width = max(bottom - WIDTH, 0), columns - rows + bottom if lower else columns
+        copy_in(A[top:bottom], points)
+        for start in range(0, width, 4 * BLOCK):
+            stop = min(start + 4 * BLOCK, width)
+            evaluate(steps, terms, B[start:stop], points[0], values[0], scratch)
+            copy_out(values, K[top:bottom, start:stop])
+        if mirrored:
+            _mirror_strip(K, top, bottom)
 
 
 @Entry
 def _add_noise(rows: Matrix, noise: Vector) -> float:
     trace, first = 0.0, rows.shape[1] - len(rows)
     for i in range(len(rows)):
-        rows[i, first + i] += noise[i]
+        rows[i, first + i] += noise[first + i]
         trace += rows[i, first + i]
     return trace
 
 
 @Loop
 def _mirror(counter: Counter, K: Matrix) -> None:
-    for top in range(0, len(K), STRIP):
+    for top in range(0, len(K), WIDTH):
         if claim(counter, top):
-            bottom = min(top + STRIP, len(K))
-            _mirror_block(K, top, bottom, np.int64(0), bottom)
+            _mirror_strip(K, top, min(top + WIDTH, len(K)))
 
 
 @inner
-def _mirror_block(K: Array, top: int, bottom: int, start: int, stop: int) -> None:
-    for j in range(start, stop):
-        first = max(top, j + 1)
-        source, target = K[first:bottom, j], dense(K[j, first:bottom])
-        for i in range(len(target)):
-            target[i] = source[i]
+def _mirror_strip(K: Array, top: int, bottom: int) -> None:
+    transpose(K[top:bottom, :top], K[:, top:])
+    for i in range(top, bottom):
+        for j in range(top, i):
+            K[j, i] = K[i, j]

@@ -4,54 +4,51 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc, from_dtype, njit, types
+from numba import from_dtype
 from numba.core.errors import NumbaError
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from ..inputs import Array
 from ..kernels import Custom
+from .jit import Matrix, ReadMatrix, address_of, njit, numba_type
+from .lanes import WIDTH
 
 
 @cache  # which also keeps the machine code alive
-def row_function(kernel_class: type[Custom], term: np.dtype) -> Any:
-    """Return a C function that fills out[j] = k(x, Z[:, j]) for a block Z of points."""
+def compile_custom(kernel_class: type[Custom], term: np.dtype) -> tuple[int, Any]:
+    """Return the address of a function that sets out[i, q] = k(X[i], points[:, q]), and itself."""
+    function = getattr(kernel_class.function, "py_func", kernel_class.function)
     # Numba would otherwise answer x1[5] on a point of two columns with whatever lies in memory.
-    k = njit(
-        getattr(kernel_class.function, "py_func", kernel_class.function),
-        boundscheck=True,
-        error_model="numpy",
-        forceinline=True,
-    )
+    k = njit(boundscheck=True, error_model="numpy", forceinline=True)(function)
     p = len(kernel_class.hyperparameter_signature.parameters)
 
-    @njit(error_model="numpy")
-    def fill(terms: Any, x: Any, Z: Any, stride: int, out: Array) -> None:
+    @njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    def fill(terms: Any, X: Array, points: Array, out: Array) -> None:
         d = len(terms) - p  # the terms are the columns, and then the hyperparameters
-        space = np.empty(2 * d + p)
-        x1, x2, given = space[:d], space[d : 2 * d], space[2 * d :]
-        for i in range(p):
-            given[i] = terms[d + i].value
+        x1, x2, given = np.empty(d), np.empty(d), np.empty(p)
+        for t in range(p):
+            given[t] = terms[d + t].value
         values: Any = to_fixed_tuple(given, p)  # type: ignore[call-arg]
-        for j in range(len(out)):
-            for c in range(d):  # fresh copies, in case the function writes to its arguments
-                x1[c] = x[terms[c].column]
-                x2[c] = Z[terms[c].column * stride + j]
-            out[j] = k(x1, x2, *values)
+        for i in range(len(X)):
+            for q in range(WIDTH):
+                for t in range(d):  # fresh copies, in case the function writes to its arguments
+                    x1[t], x2[t] = X[i, terms[t].column], points[terms[t].column, q]
+                out[i, q] = k(x1, x2, *values)
 
-    def row(terms: Any, size: Any, x: Any, Z: Any, stride: Any, out: Any, count: Any) -> None:
-        results = carray(out, count[0])
+    @njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    def guarded(terms: Any, X: Array, points: Array, out: Array) -> None:
         try:
-            fill(carray(terms, size[0]), x, Z, stride[0], results)
-        except Exception:  # an exception cannot cross C code, but a NaN is noticed later
-            results[:] = np.nan
+            fill(terms, X, points, out)
+        except Exception:  # an exception cannot leave a thread, but a NaN is noticed later
+            out[: len(X)] = np.nan
 
-    floats, integer = types.CPointer(types.float64), types.CPointer(types.int32)
-    records = types.CPointer(from_dtype(term))
+    signature = (from_dtype(term)[::1], *map(numba_type, (ReadMatrix, Matrix, Matrix)))
     try:
-        return cfunc(types.void(records, integer, floats, floats, integer, floats, integer))(row)
+        guarded.compile(signature)
     except NumbaError as error:
         raise TypeError(
             f"Numba cannot compile the kernel {kernel_class.__name__}; its reason is above. Return "
             "one number, and use only arithmetic, loops, math, NumPy and functions marked "
             "@numba.njit. gprlearn.reference.GPR runs any Python."
         ) from error
+    return address_of(guarded, signature), guarded

@@ -3,59 +3,73 @@
 import contextlib
 import zlib
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 import numba
 import numpy as np
-from numba import types
+from llvmlite.binding import add_symbol
+from numba import extending, types
 from numpy.typing import NDArray
 
 from ..inputs import Array
+from .machine import write_call
 
 # The annotations of an entry point are its one Numba signature. A Matrix may be any block of a
 # row-major array. Without this, Numba would compile again for each mix of views and whole arrays.
 Matrix = Annotated[Array, types.float64[:, :]]
 ReadMatrix = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
+Panels = Annotated[Array, types.float64[:, :, :]]
 Vector = Annotated[Array, types.float64[::1]]
 Counter = Annotated[NDArray[np.int64], types.int64[::1]]
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 # "contract" allows fused multiply-adds. Nothing here lets the compiler assume away NaN or infinity.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 # Inner functions allocate nothing, so they skip reference counts, which threads would fight over.
-_INNER = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INNER = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
 
 Decorator = Callable[[Callable[..., Any]], Any]
 njit: Callable[..., Decorator] = numba.njit
 inner = njit(**_INNER)
 allocating = njit(**_INNER | {"_nrt": True})
-# A loop can only use vector instructions if the functions that it calls are inlined.
+# Lanes only stay in registers if the functions that take them are inlined.
 inlined = njit(**_INNER, forceinline=True)
-# A sum can only use them if its terms may be added in any order.
-summing = njit(**_INNER | {"fastmath": {"contract", "reassoc"}})
+# A plain sum can only use vector instructions if its terms may be added in any order.
+ANY_ORDER = {"contract", "reassoc"}
+summing = njit(**_INNER | {"fastmath": ANY_ORDER})
 
 # Numba notices an edit to a cached function's own file, but not to the files of those it calls.
 # Putting a checksum of them all in its name keeps an upgrade from running stale code.
 _SOURCES = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
 
 
+def numba_type(annotation: Any) -> Any:
+    """Return the Numba type that one of our annotations stands for."""
+    return _SCALARS.get(annotation) or annotation.__metadata__[0]
+
+
+def address_of(dispatcher: Any, signature: tuple[Any, ...]) -> int:
+    """Return where a compiled function's machine code lies."""
+    result = dispatcher.overloads[signature]
+    return int(result.library.get_pointer_to_function(result.fndesc.mangled_name))
+
+
 class Entry:
     """A function that Python calls: `entry.compiled(...)`. It runs without the GIL."""
 
-    def __init__(self, function: Callable[..., Any], parallel: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         function.__qualname__ += f"_{_SOURCES:08x}"
         self.function = function
-        options = _OPTIONS | {"nogil": True, "parallel": parallel, "no_cfunc_wrapper": True}
-        self.dispatcher = njit(**options)(function)
+        self.dispatcher = njit(**_OPTIONS | {"nogil": True} | options)(function)
 
     @cached_property
     def signature(self) -> tuple[Any, ...]:
         """The Numba type of each argument."""
         hints = get_type_hints(self.function, include_extras=True)
         del hints["return"]
-        return tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
+        return tuple(map(numba_type, hints.values()))
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
@@ -64,16 +78,18 @@ class Entry:
 
     @cached_property
     def address(self) -> int:
-        """Where its machine code lies, once it is `compiled`."""
-        self.compile(self.signature)
-        result = self.dispatcher.overloads[self.signature]
-        return int(result.library.get_pointer_to_function(result.fndesc.mangled_name))
+        """Where its machine code lies."""
+        return address_of(self.compiled, self.signature)
 
     def compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
         """Return the function with machine code for these types, from the cache if it is there."""
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RuntimeError("gprlearn.GPR needs Numba's compiler. Use gprlearn.reference.GPR.")
         with numba.core.compiler_lock.global_compiler_lock:
+            for name, routine in _shared.items():
+                if routine is self:  # it can only call those that were defined before it
+                    break
+                add_symbol(name, routine.address)
             if not self.dispatcher.signatures:
                 with contextlib.suppress(RuntimeError):  # no folder at all is writable
                     self.dispatcher.enable_caching()
@@ -81,3 +97,23 @@ class Entry:
             self.dispatcher.compile(signature)
             self.dispatcher.disable_compile()
         return self.dispatcher  # type: ignore[no-any-return]
+
+
+_shared: dict[str, Entry] = {}
+
+
+def shared(function: Callable[..., None], **options: Any) -> Callable[..., None]:
+    """Compile an inner function once, for its annotated types, however many others call it.
+
+    Numba would compile a fresh copy into each caller, which doubles the wait on first use.
+    """
+    name, entry = f"gprlearn_{function.__name__}", Entry(function, **_INNER | options)
+    _shared[name] = entry
+    typer = wraps(function)(lambda *_: types.void(*entry.signature))
+    extending.type_callable(function)(lambda _: typer)
+
+    @extending.lower_builtin(function, types.VarArg(types.Any))
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        write_call(context, builder, name, signature.args, arguments)
+
+    return function

@@ -1,9 +1,13 @@
-"""`Lanes`: a dozen or so floats that stay in vector registers and are worked on as one.
+"""`Lanes`: a dozen or two floats that stay in vector registers and are worked on as one number.
 
 The compiler finds vector instructions for a plain loop by itself, but it keeps that loop's running
-totals in memory. Substitution is only fast if they stay in registers, and this type says so.
+totals in memory. Sums are only fast if they stay in registers, and this type says so. Lanes take
++, -, * and /, with each other and with floats. This file is the only one that spells out vector
+instructions; the rest is written in terms of it.
 """
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -13,38 +17,154 @@ from numba.core.registry import cpu_target
 
 from .machine import intrinsic
 
-# Three registers wide: four totals, one operand and one scale then fill the sixteen of AVX2.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-_REGISTER = ir.VectorType(ir.DoubleType(), 8 if "+avx512f" in _FEATURES else 4)
-_LANES = ir.ArrayType(_REGISTER, 3)
-WIDTH = _LANES.count * _REGISTER.count
+REGISTER = 8 if "+avx512f" in _FEATURES else 4  # floats in one vector register
+# Three registers wide: four totals, one operand and one scale then fill the sixteen of AVX2.
+WIDTH = 3 * REGISTER
+
+_VECTOR = ir.VectorType(ir.DoubleType(), REGISTER)
+_INTEGERS = ir.VectorType(ir.IntType(64), REGISTER)
+_TRIPLE = ir.ArrayType(_VECTOR, 3)
 
 
-class Lanes(types.Type):
+class _LanesType(types.Type):
     """The Numba type of WIDTH floats."""
 
     def __init__(self) -> None:
         super().__init__("Lanes")
 
 
-@extending.register_model(Lanes)
+LANES = _LanesType()
+Lanes = Any  # for annotations: such a value exists only inside compiled code
+
+
+@extending.register_model(_LanesType)
 class _Model(extending.models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, _LANES)
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, _TRIPLE)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
+    """Return the register whose entries are these ones of a and b laid end to end."""
+    return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, REGISTER)(picks))
+
+
+def _registers(builder: Any, value: Any) -> list[Any]:
+    """Return the three registers of some Lanes, or of a float repeated in every lane."""
+    if value.type == _TRIPLE:
+        return list(cgutils.unpack_tuple(builder, value))
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, cgutils.int32_t(0))
+    return [_shuffle(builder, first, first, [0] * REGISTER)] * 3
+
+
+def _lanewise(function: Any, each: Callable[..., Any]) -> Any:
+    """Define a function of Lanes and floats, where `each` writes it for one register."""
+
+    def typer(a: Any, b: Any = None) -> Any:
+        given = {a, b} - {None}
+        is_ours = LANES in given and given <= {LANES, types.float64}
+        return LANES if is_ours else None
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = zip(*(_registers(builder, value) for value in arguments), strict=True)
+        return cgutils.pack_array(builder, [each(builder, *registers) for registers in operands])
+
+    extending.type_callable(function)(lambda _: typer)
+    for kinds in ([LANES], [LANES, LANES], [LANES, types.float64], [types.float64, LANES]):
+        extending.lower_builtin(function, *kinds)(write)
+    return function
+
+
+def _new(each: Callable[..., Any]) -> Any:
+    """Make a new function of Lanes, named after the one that writes it."""
+    return _lanewise(each, each)
+
+
+def _llvm(builder: Any, name: str, x: Any) -> Any:
+    kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.{name}.v{REGISTER}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+
+
+_FUSED = ["contract"]  # a product and a sum may become one instruction
+_lanewise(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FUSED))
+_lanewise(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FUSED))
+_lanewise(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSED))
+_lanewise(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+
+
+@_new
+def sqrt(builder: Any, x: Any) -> Any:
+    """√x."""
+    return _llvm(builder, "sqrt", x)
+
+
+@_new
+def rint(builder: Any, x: Any) -> Any:
+    """The whole number nearest to x."""
+    return _llvm(builder, "rint", x)
+
+
+@_new
+def at_least(builder: Any, x: Any, low: Any) -> Any:
+    """max(x, low)."""
+    return builder.select(builder.fcmp_ordered(">", low, x), low, x)
+
+
+@_new
+def at_most(builder: Any, x: Any, high: Any) -> Any:
+    """min(x, high)."""
+    return builder.select(builder.fcmp_ordered("<", high, x), high, x)
+
+
+# Above its 52 bits of fraction, a float holds its power of two plus 1023. From 2⁵² up, the last bit
+# is worth 1, so adding this number to k leaves k + 1023 in the low bits.
+_BIASED = _VECTOR([2.0**52 + 1023] * REGISTER)
+_FRACTION_BITS = _INTEGERS([52] * REGISTER)
+
+
+@_new
+def power_of_two(builder: Any, k: Any) -> Any:
+    """2ᵏ for a whole k from -1022 to 1023, and 0 for -1023."""
+    bits = builder.bitcast(builder.fadd(k, _BIASED), _INTEGERS)
+    return builder.bitcast(builder.shl(bits, _FRACTION_BITS), _VECTOR)
+
+
+@_new
+def exponent(builder: Any, x: Any) -> Any:
+    """⌊log₂ x⌋ for x ≥ 1."""
+    bits = builder.lshr(builder.bitcast(x, _INTEGERS), _FRACTION_BITS)
+    two_to_52 = builder.bitcast(_VECTOR([2.0**52] * REGISTER), _INTEGERS)
+    return builder.fsub(builder.bitcast(builder.or_(bits, two_to_52), _VECTOR), _BIASED)
+
+
+@intrinsic
+def spread(typing: Any, x: Any) -> Any:
+    """Return x in every lane."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.pack_array(builder, _registers(builder, arguments[0]))
+
+    return LANES(types.float64), write
+
+
+@intrinsic
+def total(typing: Any, z: Any) -> Any:
+    """Return the sum of the lanes."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, c = _registers(builder, arguments[0])
+        v, step = builder.fadd(builder.fadd(a, b), c), REGISTER
+        while step := step // 2:
+            v = builder.fadd(v, _shuffle(builder, v, v, [q ^ step for q in range(REGISTER)]))
+        return builder.extract_element(v, cgutils.int32_t(0))
+
+    return types.float64(LANES), write
 
 
 def _row(context: Any, builder: Any, kind: Any, panel: Any, i: Any) -> Any:
     """Return a pointer to panel[i]."""
     first = context.make_array(kind)(context, builder, panel).data
-    return builder.gep(builder.bitcast(first, _LANES.as_pointer()), [i])
-
-
-def _times(builder: Any, scale: Any, z: Any) -> list[Any]:
-    """Return the registers of scale * z."""
-    first = builder.insert_element(_REGISTER(ir.Undefined), scale, cgutils.int32_t(0))
-    zeros = ir.VectorType(cgutils.int32_t, _REGISTER.count)(None)
-    spread = builder.shuffle_vector(first, first, zeros)
-    return [builder.fmul(spread, r, flags=["contract"]) for r in cgutils.unpack_tuple(builder, z)]
+    return builder.gep(builder.bitcast(first, _TRIPLE.as_pointer()), [i])
 
 
 @intrinsic
@@ -54,52 +174,40 @@ def load(typing: Any, panel: Any, i: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row(context, builder, panel, *arguments), align=8)
 
-    return Lanes()(panel, types.int64), write
+    return LANES(panel, types.int64), write
 
 
 @intrinsic
-def column(typing: Any, B: Any, i: Any) -> Any:
-    """Return B[:WIDTH, i]. If B has fewer rows, the spare lanes repeat its last."""
+def store(typing: Any, panel: Any, i: Any, z: Any) -> Any:
+    """Set panel[i] = z, and return z."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        block = context.make_array(B)(context, builder, arguments[0])
-        rows, stride = (
-            builder.extract_value(block.shape, 0),
-            builder.extract_value(block.strides, 0),
-        )
-        top, last = builder.gep(block.data, [arguments[1]]), builder.sub(rows, rows.type(1))
-        registers = [_REGISTER(ir.Undefined)] * _LANES.count
-        for q in range(WIDTH):
-            row = builder.select(builder.icmp_signed("<", last, rows.type(q)), last, rows.type(q))
-            entry = builder.gep(top, [builder.mul(row, builder.ashr(stride, stride.type(3)))])
-            r, lane = divmod(q, _REGISTER.count)
-            registers[r] = builder.insert_element(
-                registers[r], builder.load(entry), cgutils.int32_t(lane)
-            )
-        return cgutils.pack_array(builder, registers)
+        builder.store(arguments[2], _row(context, builder, panel, *arguments[:2]), align=8)
+        return arguments[2]
 
-    return Lanes()(B, types.int64), write
+    return LANES(panel, types.int64, LANES), write
 
 
 @intrinsic
-def store(typing: Any, panel: Any, i: Any, scale: Any, z: Any) -> Any:
-    """Set panel[i] = scale * z, and return that."""
+def transpose_square(typing: Any, A: Any, B: Any, i: Any, j: Any) -> Any:
+    """B[j + c, i + r] = A[i + r, j + c], for r and c under REGISTER."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        product = cgutils.pack_array(builder, _times(builder, *arguments[2:]))
-        builder.store(product, _row(context, builder, panel, *arguments[:2]), align=8)
-        return product
+        def rows_of(kind: Any, matrix: Any, top: Any, left: Any) -> list[Any]:
+            array = context.make_array(kind)(context, builder, matrix)
+            stride = builder.ashr(builder.extract_value(array.strides, 0), top.type(3))
+            tops = [builder.mul(builder.add(top, top.type(r)), stride) for r in range(REGISTER)]
+            cells = [builder.gep(array.data, [builder.add(row, left)]) for row in tops]
+            return [builder.bitcast(cell, _VECTOR.as_pointer()) for cell in cells]
 
-    return Lanes()(panel, types.int64, types.float64, Lanes()), write
+        source, target, top, left = arguments
+        rows = [builder.load(row, align=8) for row in rows_of(A, source, top, left)]
+        # Exchange one bit of the row number with the same bit of the column number, for each bit.
+        bit, each = REGISTER, range(REGISTER)
+        while bit := bit // 2:
+            picks = [[q & ~bit | r & bit | (REGISTER if q & bit else 0) for q in each] for r in each]
+            rows = [_shuffle(builder, rows[r & ~bit], rows[r | bit], picks[r]) for r in each]
+        for row, place in zip(rows, rows_of(B, target, left, top), strict=True):
+            builder.store(row, place, align=8)
 
-
-@intrinsic
-def less(typing: Any, total: Any, scale: Any, z: Any) -> Any:
-    """Return total - scale * z."""
-
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        totals = cgutils.unpack_tuple(builder, arguments[0])
-        pairs = zip(totals, _times(builder, *arguments[1:]), strict=True)
-        return cgutils.pack_array(builder, [builder.fsub(*p, flags=["contract"]) for p in pairs])
-
-    return Lanes()(Lanes(), types.float64, Lanes()), write
+    return types.void(A, B, types.int64, types.int64), write

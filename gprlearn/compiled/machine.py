@@ -15,22 +15,6 @@ from numba.core import cgutils
 intrinsic: Any = extending.intrinsic
 
 
-def _bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
-
-
-@intrinsic
-def to_bits(typing: Any, x: Any) -> Any:
-    """Return the 64 bits of a float as an integer."""
-    return types.int64(types.float64), _bitcast
-
-
-@intrinsic
-def from_bits(typing: Any, bits: Any) -> Any:
-    """Return the float that has these 64 bits."""
-    return types.float64(types.int64), _bitcast
-
-
 @intrinsic
 def dense(typing: Any, row: Any) -> Any:
     """Promise that a row's entries are adjacent in memory, which vector loads need.
@@ -92,30 +76,17 @@ binding.add_symbol("gprlearn_give_way", ctypes.cast(_yield, ctypes.c_void_p).val
 give_way: Any = types.ExternalFunction("gprlearn_give_way", types.int32())
 
 
-@intrinsic
-def interleave(typing: Any) -> Any:
-    """Ask that the loops above, in this function, work on four vectors at a time.
-
-    Each step of a polynomial waits for the last. Four independent ones fill those waits and halve
-    the time, but the compiler will not try that unasked when a loop has many constants.
-    """
-
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        module, seen = builder.module, set()
-        hint = module.add_metadata(["llvm.loop.interleave.count", cgutils.int32_t(4)])
-        for block in builder.function.blocks:
-            seen.add(block)
-            jump = block.terminator
-            if (
-                isinstance(jump, ir.Branch)
-                and jump.operands[0] in seen
-                and "." not in jump.operands[0].name
-            ):
-                loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-                loop.operands = (loop, hint)  # LLVM names a loop by a node that refers to itself
-                jump.set_metadata("llvm.loop", loop)
-
-    return types.void(), write
+def write_call(context: Any, builder: Any, target: Any, kinds: Any, values: Any) -> None:
+    """Write a call to a Numba function that returns nothing, given its symbol or its address."""
+    convention = context.call_conv
+    kind = convention.get_function_type(types.none, kinds)
+    if isinstance(target, str):
+        function = cgutils.get_or_insert_function(builder.module, kind, target)
+    else:
+        function = builder.inttoptr(target, kind.as_pointer())
+    status, _ = convention.call_function(builder, function, types.none, kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
 
 
 @intrinsic
@@ -123,15 +94,8 @@ def call_compiled(typing: Any, address: Any, values: Any) -> Any:
     """Call the Numba function at `address`, whose arguments have just the types of these values."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(values)
-        pointer = convention.get_function_type(types.none, kinds).as_pointer()
-        target, given = (
-            builder.inttoptr(arguments[0], pointer),
-            cgutils.unpack_tuple(builder, arguments[1]),
-        )
-        status, _ = convention.call_function(builder, target, types.none, kinds, given)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+        given = cgutils.unpack_tuple(builder, arguments[1])
+        write_call(context, builder, arguments[0], tuple(values), given)
 
     return types.void(types.int64, values), write
 
@@ -148,7 +112,7 @@ def _control_register(builder: Any, verb: str, cell: Any) -> None:
 def flush_subnormals(typing: Any) -> Any:
     """Have this thread treat what is under 2e-308 as 0, and return the mode to `restore`.
 
-    Short length scales give many such products, and Intel processors take 100 times as long on each.
+    Short length scales give many such products, and each stalls an Intel processor.
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -170,33 +134,3 @@ def restore(typing: Any, mode: Any) -> Any:
         _control_register(builder, "ld", cgutils.alloca_once_value(builder, arguments[0]))
 
     return types.void(types.int32), write
-
-
-@intrinsic
-def call_fortran(typing: Any, address: Any, values: Any) -> Any:
-    """Call the routine at `address` with a pointer to each value, as Fortran expects.
-
-    An array is passed as its first entry, a one-letter option as its `ord`, and an integer in 32
-    bits.
-    """
-
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointers = []
-        for kind, value in zip(values, cgutils.unpack_tuple(builder, arguments[1]), strict=True):
-            if isinstance(kind, types.Array):
-                pointer = context.make_array(kind)(context, builder, value).data
-            else:
-                is_integer = isinstance(kind, types.Integer)
-                narrow = context.cast(builder, value, kind, types.int32) if is_integer else value
-                pointer = cgutils.alloca_once_value(builder, narrow)
-            pointers.append(builder.bitcast(pointer, cgutils.voidptr_t))
-        routine = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
-        if isinstance(address, types.StringLiteral):
-            target = cgutils.get_or_insert_function(builder.module, routine, address.literal_value)
-        else:
-            target = builder.inttoptr(arguments[0], routine.as_pointer())
-        builder.call(target, pointers)
-
-    if isinstance(address, types.StringLiteral | types.Integer):
-        return types.void(address, values), write
-    return None  # Numba then asks again, with the name as a literal

@@ -5,33 +5,52 @@ import numpy as np
 from ..inputs import Array
 from ..solvable import ALLOWED_NEGATIVE
 from . import program as op
-from .jit import Counter, Matrix, ReadMatrix, inner
-from .lanes import WIDTH
+from .arithmetic import solve, subtract_product
+from .evaluation import BLOCK, evaluate, work_per_value
+from .jit import Counter, Entry, Matrix, Panels, ReadMatrix, inlined, shared
+from .lanes import WIDTH, Lanes, load, spread, store
 from .machine import claim, dense
-from .panels import copy_in, new_panels, solve
+from .panels import copy_in, new_panels, panels_for
 from .program import Program, Steps, Terms
-from .rows import BLOCK, dot, kernel_row, work_per_value
-from .substitution import FEW, forward
+from .substitution import FEW, dot, forward
 from .threads import Loop, tile_height, workers_for
 
 
 def project(
-    program: Program, Z: Array, W: Array, offset: float, L: Array | None, X: Array
+    program: Program, train_X: Array, W: Array, offset: float, L: Array | None, X: Array
 ) -> Array:
     """Return the rows of W K* for the m queries X, with `offset` added to the first.
 
-    Z holds the n training points, d × n, and each row of W is a vector of n weights. Given L, one
-    more row follows: the variance k(x, x) - ‖L⁻¹ k*‖², or NaN where that is plainly negative.
+    Each row of W is a vector of n weights. Given L, one more row follows: the variance
+    k(x, x) - ‖L⁻¹ k*‖², or NaN where that is plainly negative.
     """
-    m, n = len(X), Z.shape[1]
+    m, n = len(X), len(train_X)
     out = np.empty((len(W) + (L is not None), m))
-    X = np.ascontiguousarray(X)
-    workers = workers_for(m * n * (work_per_value(*program) + (0 if L is None else n)))
-    if L is None:  # W stands in for it, unread
-        _project.run(workers, *program, Z, W, offset, W, X, WIDTH, out)
+    # Without L, W stands in for it, unread.
+    arguments = *program, train_X, W, offset, W if L is None else L, np.ascontiguousarray(X), out
+    if m <= FEW:
+        _project_singly.compiled(*arguments)
     else:
-        _project.run(workers, *program, Z, W, offset, L, X, tile_height(n, m, workers), out)
+        workers = workers_for(m * n * (work_per_value(*program) + (0 if L is None else n)))
+        _project.run(workers, *arguments, tile_height(n, m, workers))
     return out
+
+
+@shared
+def _subtract_from_prior(
+    steps: Steps, terms: Terms, X: ReadMatrix, out: Matrix, points: Panels, scratch: Panels
+) -> None:
+    """Turn ‖L⁻¹ k*‖², in the last row of `out`, into k(x, x) - ‖L⁻¹ k*‖²."""
+    prior, varies = scratch[2 * len(steps) - 2], False
+    for s in range(len(steps)):
+        varies |= steps[s].operation == op.LINEAR or steps[s].operation == op.CUSTOM
+    for q in range(len(X)):
+        if varies or q == 0:
+            copy_in(X[q : q + 1], points)
+            evaluate(steps, terms, X[q : q + 1], points[0], prior, scratch)
+        variance = prior[0, 0] - out[-1, q]
+        # Rounding can take it just under zero; only a kernel that is no covariance goes further.
+        out[-1, q] = max(variance, 0.0) if variance >= -ALLOWED_NEGATIVE * prior[0, 0] else np.nan
 
 
 @Loop
@@ -39,66 +58,74 @@ def _project(
     counter: Counter,
     steps: Steps,
     terms: Terms,
-    Z: ReadMatrix,
+    train_X: ReadMatrix,
     W: Matrix,
     offset: float,
     L: Matrix,
     X: ReadMatrix,
-    height: int,
     out: Matrix,
+    height: int,
 ) -> None:
-    n, wants_variance, in_panels = Z.shape[1], len(out) > len(W), len(X) > FEW
-    scratch, squares = np.empty((2, len(steps), BLOCK)), np.empty(WIDTH)
-    # Rows of k* pass through here, a block at a time if they need not be kept whole.
-    rows = np.empty((min(WIDTH, len(X)), BLOCK if in_panels else max(n, BLOCK)))
-    room = new_panels(height if wants_variance and in_panels else 0, n)
-    prior, varies = scratch[0, -1, :1], False
-    for s in range(len(steps)):
-        varies |= steps[s].operation == op.LINEAR or steps[s].operation == op.CUSTOM
-
+    """The queries go in the lanes, so K* comes out as the panels that `solve` takes."""
+    (n, d), wants_variance = train_X.shape, len(out) > len(W)
+    points, totals = new_panels(1, d), new_panels(1, len(W))
+    scratch = new_panels(2 * len(steps), BLOCK)
+    K_star = new_panels(panels_for(height) if wants_variance else 1, n)
     for top in range(0, len(X), height):
         if not claim(counter, top):
             continue
         queries, results = X[top : top + height], out[:, top : top + height]
-        panels = room[: -(-len(queries) // WIDTH)]
         for first in range(0, len(queries), WIDTH):
-            count = min(WIDTH, len(queries) - first)
-            for start in range(0, n, BLOCK):
-                block, left = Z[:, start : start + BLOCK], 0 if in_panels else start
-                k_stars = rows[:count, left : left + block.shape[1]]
-                for q in range(first, first + count):
-                    k_star = dense(k_stars[q - first])
-                    kernel_row(steps, terms, dense(queries[q]), block, k_star, scratch)
-                    for c in range(len(W)):
-                        so_far = results[c, q] if start else 0.0
-                        results[c, q] = so_far + dot(k_star, dense(W[c, start:]))
-                if len(panels):
-                    copy_in(k_stars, panels[first // WIDTH :, start:], 1.0)
-        for q in range(len(queries)):
-            results[0, q] += offset
-        if not wants_variance:
-            continue
-
-        if in_panels:
-            solve(L, panels, np.int64(0), n)
-        for q in range(len(queries)):
-            if not in_panels:
-                forward(L, rows[q, :n])
-                squares[q] = dot(rows[q, :n], rows[q, :n])
-            elif q % WIDTH == 0:
-                _sum_squares(panels[q // WIDTH], squares)
-            if varies or q == 0:
-                kernel_row(steps, terms, dense(queries[q]), queries[q : q + 1].T, prior, scratch)
-            variance = prior[0] - squares[q % WIDTH]
-            # Rounding can take it just under zero; only a kernel that is no covariance goes further.
-            is_valid = variance >= -ALLOWED_NEGATIVE * prior[0]
-            results[-1, q] = max(variance, 0.0) if is_valid else np.nan
+            p = first // WIDTH if wants_variance else 0
+            copy_in(queries[first : first + WIDTH], points)
+            evaluate(steps, terms, train_X, points[0], K_star[p], scratch)
+            for c in range(len(W)):
+                store(totals, c, spread(0.0))
+            subtract_product(W, K_star[p : p + 1], totals)
+            for c in range(len(W)):
+                for q in range(min(WIDTH, len(queries) - first)):
+                    results[c, first + q] = (0.0 if c else offset) - totals[0, c, q]
+        if wants_variance:
+            solve(L, K_star[: panels_for(len(queries))], 0, n)
+            for first in range(0, len(queries), WIDTH):
+                store(totals, 0, _sum_of_squares(K_star[first // WIDTH]))
+                for q in range(min(WIDTH, len(queries) - first)):
+                    results[-1, first + q] = totals[0, 0, q]
+            _subtract_from_prior(steps, terms, queries, results, points, scratch)
 
 
-@inner
-def _sum_squares(panel: Array, squares: Array) -> None:
-    for q in range(WIDTH):
-        squares[q] = 0.0
+@inlined
+def _sum_of_squares(panel: Array) -> Lanes:
+    total = spread(0.0)
     for i in range(len(panel)):
-        for q in range(WIDTH):
-            squares[q] += panel[i, q] * panel[i, q]
+        total = total + load(panel, i) * load(panel, i)
+    return total
+
+
+@Entry
+def _project_singly(
+    steps: Steps,
+    terms: Terms,
+    train_X: ReadMatrix,
+    W: Matrix,
+    offset: float,
+    L: Matrix,
+    X: ReadMatrix,
+    out: Matrix,
+) -> None:
+    """One query would leave the other lanes idle, so here the training points go in them."""
+    n, d = train_X.shape
+    points, scratch = new_panels(1, d), new_panels(2 * len(steps), BLOCK)
+    pieces = new_panels(1, panels_for(n))[0]
+    k_star = pieces.reshape(pieces.size)[:n]
+    for q in range(len(X)):
+        for p in range(len(pieces)):
+            copy_in(train_X[p * WIDTH : (p + 1) * WIDTH], points)
+            evaluate(steps, terms, X[q : q + 1], points[0], pieces[p:], scratch)
+        for c in range(len(W)):
+            out[c, q] = (0.0 if c else offset) + dot(k_star, dense(W[c]))
+        if len(out) > len(W):
+            forward(L, k_star)
+            out[-1, q] = dot(k_star, k_star)
+    if len(out) > len(W):
+        _subtract_from_prior(steps, terms, X, out, points, scratch)

@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from ..inputs import Array
+from .arithmetic import subtract_product
 from .jit import Counter, Entry, Matrix
-from .lanes import WIDTH
+from .lanes import load, store
 from .machine import claim, dense
-from .panels import copy_in, copy_out, new_panels, subtract_product
-from .rows import dot
+from .panels import copy_in, copy_out, new_panels, panels_for
+from .substitution import dot
 from .threads import Loop, tile_height, workers_for
 
 
@@ -63,16 +64,23 @@ def _add_tiles(
     lower: bool,
     upper: bool,
 ) -> None:
-    vectors, totals = new_panels(height, A.shape[1]), new_panels(height, len(B))
+    count = panels_for(height)
+    room, totals = new_panels(count, A.shape[1]), new_panels(count, len(B))
     # The wide tiles at the bottom of a triangle go first, so that the threads finish together.
-    for top in range((len(C) - 1) // height * height, -1, -height):
-        if claim(counter, len(C) - top):
-            bottom, skip = min(top + height, len(C)), top if upper else 0
-            rows, others = A[top:bottom, skip:], B[: bottom if lower else len(B), skip:]
-            copy_in(rows, vectors, -sign)
-            copy_in(C[top:bottom, : len(others)], totals, 1.0)
-            subtract_product(others, vectors[: -(-len(rows) // WIDTH)], totals)
-            copy_out(totals, C[top:bottom, : len(others)])
+    for bottom in range(len(C), 0, -height):
+        if not claim(counter, len(C) - bottom):
+            continue
+        top = max(bottom - height, 0)
+        skip, width = top if upper else 0, bottom if lower else len(B)
+        vectors = room[: panels_for(bottom - top)]
+        copy_in(A[top:bottom, skip:], vectors)
+        for p in range(len(vectors)):
+            panel = vectors[p]
+            for k in range(A.shape[1] - skip):
+                store(panel, k, -sign * load(panel, k))
+        copy_in(C[top:bottom, :width], totals)
+        subtract_product(B[:width, skip:], vectors, totals)
+        copy_out(totals, C[top:bottom, :width])
 
 
 @Entry

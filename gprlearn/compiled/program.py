@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import kernels
-from .custom import row_function
+from .custom import compile_custom
 
 SUM, PRODUCT, CUSTOM, CONSTANT, LINEAR, PERIODIC = range(6)
 RBF, RATIONAL, MATERN_1, MATERN_3, MATERN_5 = range(6, 11)
@@ -41,8 +41,8 @@ STEP = np.dtype(
     ]
 )
 # A term is a column that a step looks at and 1 / its length scale, or a custom kernel's value.
-TERM = np.dtype([("column", np.int64), ("value", np.float64)])
-NO_COLUMN = -1
+TERM = np.dtype([("column", np.uint64), ("value", np.float64)])
+NO_COLUMN = 2**32
 
 Steps = Annotated[NDArray[Any], numba.from_dtype(STEP)[::1]]
 Terms = Annotated[NDArray[Any], numba.from_dtype(TERM)[::1]]
@@ -63,7 +63,7 @@ def as_program(kernel: kernels.Kernel, d: int) -> Program:
         assert isinstance(node, kernels.Part)
         values, columns, first = node.values, node.columns or range(d), len(terms)
         if isinstance(node, kernels.Custom):
-            address = row_function(type(node), TERM).address
+            address = compile_custom(type(node), TERM)[0]
             terms.extend((column, 1.0) for column in columns)
             terms.extend((NO_COLUMN, getattr(node, name)) for name in values)
             steps.append((CUSTOM, 0, 0, 0.0, 0.0, address, first, len(terms)))

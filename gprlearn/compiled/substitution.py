@@ -5,8 +5,10 @@
 Each loop takes four rows of L at a time, so that every z[k] that it fetches is used four times.
 """
 
+from functools import partial
+
 from ..inputs import Array
-from .jit import Entry, Matrix, Vector, inner, summing
+from .jit import ANY_ORDER, Entry, Matrix, Vector, shared, summing
 from .machine import dense, flush_subnormals, restore
 
 FEW = 2  # right-hand sides that are quicker one by one than in a panel
@@ -28,18 +30,16 @@ def back_substitute(L: Array, z: Array) -> Array:
 
 @Entry
 def _substitute(L: Matrix, b: Vector, transposed: bool) -> None:
-    mode = flush_subnormals()
     if transposed:
         back(L, b)
     else:
         forward(L, b)
-    restore(mode)
 
 
-@summing
-def forward(L: Array, z: Array) -> None:
+@partial(shared, fastmath=ANY_ORDER)
+def forward(L: Matrix, z: Vector) -> None:
     """Replace b by L⁻¹ b."""
-    head = len(z) % 4
+    mode, head = flush_subnormals(), len(z) % 4
     for i in range(head):
         for k in range(i):
             z[i] -= L[i, k] * z[k]
@@ -53,11 +53,13 @@ def forward(L: Array, z: Array) -> None:
         z[i + 1] = b = (b - Lb[i] * a) / Lb[i + 1]
         z[i + 2] = c = (c - Lc[i] * a - Lc[i + 1] * b) / Lc[i + 2]
         z[i + 3] = (d - Ld[i] * a - Ld[i + 1] * b - Ld[i + 2] * c) / Ld[i + 3]
+    restore(mode)
 
 
-@inner
-def back(L: Array, w: Array) -> None:
+@shared
+def back(L: Matrix, w: Vector) -> None:
     """Replace z by L⁻ᵀ z: finish w[i] from the bottom, and take its share off those above."""
+    mode = flush_subnormals()
     for stop in range(len(w), 0, -4):
         top = max(stop - 4, 0)
         for i in range(stop - 1, top - 1, -1):
@@ -69,3 +71,13 @@ def back(L: Array, w: Array) -> None:
             a, b, c, d = w[top], w[top + 1], w[top + 2], w[top + 3]
             for k in range(top):
                 w[k] = w[k] - La[k] * a - Lb[k] * b - Lc[k] * c - Ld[k] * d
+    restore(mode)
+
+
+@summing
+def dot(a: Array, b: Array) -> float:
+    """Σ_j a[j] b[j], over the length of a."""
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total

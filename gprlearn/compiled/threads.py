@@ -24,6 +24,7 @@ from .machine import call_compiled
 
 # Work is counted in floating-point operations of a matrix product.
 PARALLEL_WORK = 7e6  # about 0.15 ms: less than this does not repay waking a thread
+TILE_ENTRIES = 2**23  # all the threads' tiles together stay within 67 MB
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it
 _limit = threading.Lock()
@@ -46,11 +47,11 @@ def workers_for(work: float) -> int:
 def tile_height(n: int, rows: int, workers: int) -> int:
     """Return how many of `rows` vectors of length n a thread should take at a time.
 
-    A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache.
+    A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache;
+    for a tiny n, it saves claiming tiles all the time. Each thread should still get several.
     """
-    return WIDTH * max(
-        1, min(n // 300, 2**23 // (n * WIDTH * workers), rows // (8 * WIDTH * workers))
-    )
+    wanted, share = max(n // 300, 200 // n), WIDTH * workers
+    return WIDTH * max(1, min(wanted, TILE_ENTRIES // (n * share), rows // (8 * share)))
 
 
 class Loop(Entry):

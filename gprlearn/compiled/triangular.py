@@ -6,10 +6,11 @@ Only the lower triangle of L is ever read, so its upper one may hold anything.
 import numpy as np
 
 from ..inputs import Array
+from .arithmetic import solve
 from .jit import Counter, Matrix
 from .lanes import WIDTH
 from .machine import claim
-from .panels import copy_in, copy_out, new_panels, solve
+from .panels import copy_in, copy_out, new_panels, panels_for
 from .products import add_outer_products
 from .substitution import FEW, forward_substitute
 from .threads import Loop, tile_height, workers_for
@@ -46,12 +47,12 @@ def inverse(L: Array) -> Array:
 
 @Loop
 def _whiten(counter: Counter, L: Matrix, B: Matrix, height: int, upper: bool) -> None:
-    room = new_panels(height, len(L))
+    room = new_panels(panels_for(height), len(L))
     for top in range(0, len(B), height):
         if claim(counter, top):
             skip = top if upper else 0  # leading zeros stay zero
             rows = B[top : top + height, skip:]
-            panels = room[: -(-len(rows) // WIDTH)]
-            copy_in(rows, panels, 1.0)
-            solve(L[skip:, skip:], panels, np.int64(0), len(L) - skip)
+            panels = room[: panels_for(len(rows))]
+            copy_in(rows, panels)
+            solve(L[skip:, skip:], panels, 0, len(L) - skip)
             copy_out(panels, rows)

@@ -39,7 +39,7 @@ def test_update_does_not_factorise_the_old_rows_again(noise, monkeypatch):
     X, y, _ = problem(60)
     model, filled = GPR(1, 0.4, noise).learn(X[:58], y[:58]), []
     fill = compiled.fill_Ky
-    monkeypatch.setattr(compiled, "fill_Ky", lambda *a: filled.append(len(a[1])) or fill(*a))
+    monkeypatch.setattr(compiled, "fill_Ky", lambda *a: filled.append(len(a[-1])) or fill(*a))
     model.update(X[58:], y[58:])
     assert filled == [2]
 

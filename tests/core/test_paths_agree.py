@@ -22,7 +22,8 @@ def assert_paths_agree(arguments, X, y, queries, noise=None, leave_one_out=True)
     assert_close(fast.kernel(X, queries), plain.compute_covar_mat(X, queries).T)
     assert_close(fast.weights, plain.inv_covar_mat @ (y - fast.prior_mean(X)))
     if leave_one_out:
-        assert_close(fast.leave_one_out(), plain.leave_one_out())
+        ours, theirs = fast.leave_one_out(), plain.leave_one_out()
+        assert_close((y - ours.mean, ours.std), (y - theirs.mean, theirs.std))
 
 
 @pytest.mark.parametrize("mean", MEANS)

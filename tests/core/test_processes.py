@@ -6,14 +6,12 @@ import shutil
 import sys
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 from support import assert_close, problem, run_python
 
 import gprlearn
-from gprlearn.compiled import covariance, rows
-from gprlearn.compiled.jit import inner
+from gprlearn.compiled import covariance, jit
 
 CROWDED = """
     import os, sys, threading
@@ -97,13 +95,12 @@ def test_a_read_only_install(tmp_path, has_home):
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
 def test_the_inner_loops_use_vector_instructions():
-    steps, terms = gprlearn.compiled.as_program(gprlearn.kernels.RBF(), 1)
-    row = inner(rows.kernel_row.py_func)  # compiled afresh, as cached code has no assembly to read
-    vector, matrix = numba.float64[::1], numba.float64[:, :]
-    row.compile(
-        (numba.typeof(steps), numba.typeof(terms), vector, matrix, vector, numba.float64[:, :, ::1])
-    )
-    assembly = row.inspect_asm(row.signatures[0])
+    entry = jit._shared["gprlearn_evaluate"]
+    assert entry.address
+    # Cached code has no assembly to read, so compile it afresh.
+    fresh = jit.inner(entry.function)
+    fresh.compile(entry.signature)
+    assembly = fresh.inspect_asm(entry.signature)
     # "pd" is packed doubles: a distance, the rounding in exp, Matérn's root, log's quotient.
     for instruction in ("subpd", "(round|rndscale)pd", "sqrtpd", "divpd"):
         assert re.search(instruction, assembly)
@@ -111,6 +108,6 @@ def test_the_inner_loops_use_vector_instructions():
 
 
 def test_covariance_is_built_by_a_parallel_kernel():
-    assert covariance._fill.driver.compiled.targetoptions["parallel"]
+    assert covariance._fill.driver.targetoptions["parallel"]
     X = problem(700)[0]
     assert_close(gprlearn.kernels.Linear(2)(X), 2 * np.inner(X, X))
