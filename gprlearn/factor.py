@@ -19,15 +19,15 @@ class Factor(NamedTuple):
     trace: float  # of Ky, without jitter
 
 
-def factorise(
-    kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = None
-) -> Factor:
+def factorise(kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = None) -> Factor:
     """Return the factor for the points X, in one n × n array.
 
-    `earlier` is the factor of the first rows alone. It is extended, at O(n²) for each new row,
+    `earlier` is the factor of the first rows, or of all. It is extended, at O(n²) for each new row,
     unless jitter is involved: that grows with the trace, and so changes the whole diagonal.
     """
     n = len(X)
+    if earlier is not None and len(earlier.L) == n:
+        return earlier
     require_memory("Ky", n, n, "An exact GP needs it whole: learn from fewer rows.")
     program, L = compiled.as_program(kernel, X.shape[1]), np.empty((n, n))
 

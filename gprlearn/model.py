@@ -46,7 +46,7 @@ class GPR(BaseGPR):
         y = inputs.as_targets("more_y", more_y, len(X))
         row_noise = np.broadcast_to(self._noise_of_new_rows(len(X), noise), len(X))
         data = Data(
-            np.concatenate([old.X, X]),
+            np.concatenate([old.X, np.ascontiguousarray(X)]),
             np.concatenate([old.y, y]),
             np.concatenate([old.noise, row_noise]),
             noise is not None,
@@ -158,6 +158,13 @@ class GPR(BaseGPR):
     def __getstate__(self) -> dict[str, Any]:
         # The factor is n² numbers that the data determine: it is rebuilt on first use.
         return vars(self) | {"_posterior": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if (data := self._data) is not None:  # joblib may hand over read-only memory maps
+            self._data = data._replace(
+                X=np.array(data.X), noise=np.array(data.noise), y=np.array(data.y)
+            )
 
 
 def _chunks(m: int) -> Iterator[slice]:

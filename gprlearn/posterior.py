@@ -48,7 +48,9 @@ class Posterior:
 
     def mean(self, X: Array) -> Array:
         """mean = prior mean + K*ᵀ weights."""
-        means = compiled.project(self.program, self.data.X, self._weights_row, self.offset, None, X)[0]
+        means = compiled.project(
+            self.program, self.data.X, self._weights_row, self.offset, None, X
+        )[0]
         if self.trend is not None:
             means += self.trend.at(X)
         return self._valid(means)

@@ -224,7 +224,8 @@ class GPR(BaseGPR):
     def predict_cov(self, X: ArrayLike) -> tuple[Array, Array]:
         """Return the m means and the m × m covariance K** - K*ᵀ Ky⁻¹ K* of the latent function."""
         X = self._checked_queries(X)
-        cov = self.compute_covar_mat(X, X)
+        require_memory("The covariance", len(X), len(X), "predict gives the stds without it.")
+        cov = self._covariances(X, X)
         means, v, u = zip(*(self._at(x) for x in X), strict=True)
         for i in range(len(X)):
             for j in range(len(X)):

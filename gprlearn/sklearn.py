@@ -1,6 +1,5 @@
 """A scikit-learn regressor, for pipelines, cross-validation and searches."""
 
-from copy import deepcopy
 from typing import Any, Self, TypeGuard
 
 import numpy as np
@@ -92,10 +91,6 @@ class GPRegressor(RegressorMixin, BaseEstimator):
             return kernel
         held = (type(part)(**part.arguments() | {"fixed": part.values}) for part in parts)
         return kernel._with_parts(held)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # joblib may hand over read-only memory maps, which the compiled loops do not take.
-        super().__setstate__(deepcopy(state))
 
     def predict(
         self, X: ArrayLike, return_std: bool = False, include_noise: bool = False

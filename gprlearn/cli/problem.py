@@ -14,7 +14,7 @@ import numpy as np
 from .. import reference
 from ..files import Table, read_table, save, write_file
 from ..files.column import TEXT, Column
-from ..files.saved import build_model, load, read_saved
+from ..files.saved import load, load_reference
 from ..inputs import Array, plural
 from ..interface import BaseGPR
 from ..kernels import Part
@@ -79,10 +79,7 @@ def _open_model(arguments: argparse.Namespace, on_reference: bool) -> Training:
         raise ValueError(
             f"--model holds its own data and settings. Leave out {', '.join(clashing)}."
         )
-    if on_reference:
-        saved = build_model(read_saved(arguments.model), reference.GPR)
-    else:
-        saved = load(arguments.model)
+    saved: Any = (load_reference if on_reference else load)(arguments.model)
     model = getattr(saved, "best", saved)
     names = model.column_names
     is_named = names is not None and all(isinstance(name, str) for name in names)

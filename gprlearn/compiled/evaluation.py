@@ -4,7 +4,6 @@
 formula below is written for one pair of points, and vector instructions do it for all the lanes.
 """
 
-
 from ..inputs import Array
 from . import program as op
 from .elementary import LOG2_E, exp2, log1p, phase, sin_pi
@@ -104,9 +103,7 @@ def _squared_distances(terms: Terms, X: Array, points: Array, r2: Array) -> None
 
 
 @inlined
-def _squared_chords(
-    period: float, terms: Terms, X: Array, points: Array, r2: Array
-) -> None:
+def _squared_chords(period: float, terms: Terms, X: Array, points: Array, r2: Array) -> None:
     """r²[i] = Σ_c (2 sin(π (X[i, c] - points[c]) / period) / len_scale[c])².
 
     The periodic kernel is an RBF between points wrapped round a circle, and this is their distance.

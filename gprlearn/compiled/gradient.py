@@ -1,8 +1,8 @@
 """Σ_ij G[i, j] ∂K[i, j] for every hyperparameter at once, in one pass over the pairs of points.
 
-No derivative matrix is ever stored. For each block of pairs, the kernel's steps are run forward to get their
-values, and then backward, to hand each step the weights g that its own derivative is summed with:
-a sum passes g on unchanged, and a product multiplies it by the other factor.
+No derivative matrix is ever stored. For each block of pairs, the kernel's steps are run forward to
+get their values, and then backward, to hand each step the weights g that its own derivative is
+summed with: a sum passes g on unchanged, and a product multiplies it by the other factor.
 """
 
 import math

@@ -205,7 +205,9 @@ def transpose_square(typing: Any, A: Any, B: Any, i: Any, j: Any) -> Any:
         # Exchange one bit of the row number with the same bit of the column number, for each bit.
         bit, each = REGISTER, range(REGISTER)
         while bit := bit // 2:
-            picks = [[q & ~bit | r & bit | (REGISTER if q & bit else 0) for q in each] for r in each]
+            picks = [
+                [q & ~bit | r & bit | (REGISTER if q & bit else 0) for q in each] for r in each
+            ]
             rows = [_shuffle(builder, rows[r & ~bit], rows[r | bit], picks[r]) for r in each]
         for row, place in zip(rows, rows_of(B, target, left, top), strict=True):
             builder.store(row, place, align=8)

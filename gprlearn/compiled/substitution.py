@@ -3,6 +3,7 @@
     L z = b:   z[i] = (b[i] - Σ_{k<i} L[i, k] z[k]) / L[i, i]
 
 Each loop takes four rows of L at a time, so that every z[k] that it fetches is used four times.
+Multiplying by 1 / L[i, i] lets the slow division start before the sum is ready.
 """
 
 from functools import partial
@@ -49,10 +50,10 @@ def forward(L: Matrix, z: Vector) -> None:
         a, b, c, d = z[i], z[i + 1], z[i + 2], z[i + 3]
         for k in range(i):
             a, b, c, d = a - La[k] * z[k], b - Lb[k] * z[k], c - Lc[k] * z[k], d - Ld[k] * z[k]
-        z[i] = a = a / La[i]
-        z[i + 1] = b = (b - Lb[i] * a) / Lb[i + 1]
-        z[i + 2] = c = (c - Lc[i] * a - Lc[i + 1] * b) / Lc[i + 2]
-        z[i + 3] = (d - Ld[i] * a - Ld[i + 1] * b - Ld[i + 2] * c) / Ld[i + 3]
+        z[i] = a = a * (1 / La[i])
+        z[i + 1] = b = (b - Lb[i] * a) * (1 / Lb[i + 1])
+        z[i + 2] = c = (c - Lc[i] * a - Lc[i + 1] * b) * (1 / Lc[i + 2])
+        z[i + 3] = (d - Ld[i] * a - Ld[i + 1] * b - Ld[i + 2] * c) * (1 / Ld[i + 3])
     restore(mode)
 
 
@@ -63,7 +64,7 @@ def back(L: Matrix, w: Vector) -> None:
     for stop in range(len(w), 0, -4):
         top = max(stop - 4, 0)
         for i in range(stop - 1, top - 1, -1):
-            w[i] /= L[i, i]
+            w[i] *= 1 / L[i, i]
             for k in range(top, i):
                 w[k] -= L[i, k] * w[i]
         if top > 0:

@@ -50,7 +50,7 @@ def tile_height(n: int, rows: int, workers: int) -> int:
     A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache;
     for a tiny n, it saves claiming tiles all the time. Each thread should still get several.
     """
-    wanted, share = max(n // 300, 200 // n), WIDTH * workers
+    wanted, share = max(n // 500, 200 // n), WIDTH * workers
     return WIDTH * max(1, min(wanted, TILE_ENTRIES // (n * share), rows // (8 * share)))
 
 

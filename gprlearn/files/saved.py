@@ -1,11 +1,9 @@
-"""Save and load models, as JSON that holds numbers and names and never code.
+"""Save and load models and fits.
 
-A file holds the hyperparameters and the training data, from which the model is learned again.
-Version 1 must stay readable for good: a change of layout is a new version beside it.
+A file holds the hyperparameters, the training data and the Cholesky factor, so that loading takes
+O(n²) time where learning took O(n³).
 """
 
-import hashlib
-import json
 from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import Any
@@ -13,14 +11,12 @@ from typing import Any
 import numpy as np
 
 from .. import kernels as built_in
+from .. import reference
 from ..inputs import Array
-from ..interface import BaseGPR
+from ..interface import BaseGPR, Data
 from ..kernels import Composite, Custom, Kernel
-from ..reference import kernel_value
-from .table import read_file
-from .writing import write_file
+from .archive import read_archive, write_archive
 
-FORMAT, VERSION = "gprlearn model", 1
 _PARTS = ("RBF", "Matern", "RationalQuadratic", "Periodic", "Linear", "Constant")
 _COMPOSITES = ("Sum", "Product")
 
@@ -28,11 +24,18 @@ _COMPOSITES = ("Sum", "Product")
 def save(thing: Any, path: str | PathLike[str]) -> None:
     """Write a model, or the result of `tune`, to a file that `load` reads."""
     is_fit = not isinstance(thing, BaseGPR)
-    content = {"model": _describe(thing.best if is_fit else thing)}
-    if is_fit:
-        content["fit"] = thing.state()
-    header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(content)}
-    write_file(path, json.dumps(header | content) + "\n")
+    model = thing.best if is_fit else thing
+    record = {"kernel": _describe_kernel(model.kernel), "noise": model._noise, "mean": model.mean}
+    arrays = {}
+    if (data := model._data) is not None:
+        record["names"] = None if data.names is None else _describe_label(data.names)
+        arrays = {"X": data.X, "y": data.y} | ({"noise": data.noise} if data.per_row else {})
+        if any(isinstance(part, Custom) for part in model.kernel.parts):
+            # Its code may change, and a factor must never outlive the formula that made it.
+            record["probe"] = _probe(model.kernel, data.X)
+        elif (posterior := getattr(model, "_posterior", None)) is not None:
+            arrays["L"], record["jitter"], record["trace"] = posterior.factor
+    write_archive(path, record | ({"fit": thing.state()} if is_fit else {}), arrays)
 
 
 def load(path: str | PathLike[str], kernels: Any = ()) -> Any:
@@ -41,85 +44,51 @@ def load(path: str | PathLike[str], kernels: Any = ()) -> Any:
     No code is stored, so a model with kernels of your own needs them again, as in
     `load(path, kernels=[Triangle])`.
     """
-    content = read_saved(path)  # first, so that a wrong file is refused without waiting for Numba
+    record, arrays = read_archive(path)  # first, so that a wrong file is refused without Numba
+    from ..factor import Factor
     from ..model import GPR
 
-    model = build_model(content, GPR, kernels)
-    if "fit" not in content:
+    model, data = _build(GPR, record, arrays, kernels)
+    if data is not None:
+        factor = Factor(arrays["L"], record["jitter"], record["trace"]) if "L" in arrays else None
+        model._condition(data, factor)
+    if "fit" not in record:
         return model
     from ..tuning import Fit
 
-    return Fit.from_state(model, content["fit"])
+    return Fit.from_state(model, record["fit"])
 
 
-def read_saved(path: str | PathLike[str]) -> dict[str, Any]:
-    """Return a saved file's content, once it is known to be whole and of a known version."""
-    try:
-        content = json.loads(read_file(path))
-    except (ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise ValueError(
-            f"{path} is damaged, or is not a saved gprlearn model. Give a file that save wrote."
-        )
-    version, checksum = content.pop("version", None), content.pop("checksum", None)
-    if isinstance(version, int) and version > VERSION:
-        raise ValueError(
-            f"{path} was saved by a newer gprlearn, in format {version}; this one reads up to "
-            f"format {VERSION}. Upgrade gprlearn."
-        )
-    if version != VERSION or checksum != _checksum(content):
-        raise ValueError(
-            f"{path} is damaged or was edited: its checksum does not match. "
-            "Use an intact copy, or learn and save the model again."
-        )
-    return content
+def load_reference(path: str | PathLike[str]) -> reference.GPR:
+    """Return a saved model, or a saved fit's best one, learned again on the reference path."""
+    model, data = _build(reference.GPR, *read_archive(path), ())
+    if data is not None:
+        model.learn(data.X, data.y, data.noise if data.per_row else None)
+        model._data = data
+    return model  # type: ignore[no-any-return]
 
 
-def build_model(content: dict[str, Any], model_class: Any, kernels: Any = ()) -> Any:
-    """Return a saved file's model, on the fast path or the reference path."""
-    record, data = content["model"], content["model"]["data"]
+def _build(
+    model_class: type, record: dict[str, Any], arrays: dict[str, Array], kernels: Any
+) -> tuple[Any, Data | None]:
+    """Return the model before it has learned, and the data that it should learn."""
     kernel = _build_kernel(record["kernel"], _custom_classes(kernels))
     model = model_class(kernel=kernel, noise=record["noise"], mean=record["mean"])
-    if data is None:
-        return model
-    if data["probe"] and not np.allclose(
-        _probe(kernel, np.array(data["X"])), data["probe"], rtol=1e-9, atol=0
-    ):
+    if not arrays:
+        return model, None
+    data = model._checked_data(arrays["X"], arrays["y"], arrays.get("noise"))
+    if "probe" in record and not np.allclose(_probe(kernel, data.X), record["probe"], 1e-9, 0):
         raise ValueError(
             f"{kernel!r} gives other values than it did when the model was saved. "
             "Pass the custom kernel as it was then, or learn the model again."
         )
-    model.learn(data["X"], data["y"], data["noise"])
-    if data["names"] is not None:
-        model._data = model._data._replace(names=_as_label(data["names"]))
-    return model
-
-
-def _checksum(content: dict[str, Any]) -> str:
-    # It is taken of the values, so that line ends and indentation are free to change.
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def _describe(model: BaseGPR) -> dict[str, Any]:
-    record = {"kernel": _describe_kernel(model.kernel), "noise": model._noise, "mean": model.mean}
-    if (data := model._data) is None:
-        return record | {"data": None}
-    has_custom = any(isinstance(part, Custom) for part in model.kernel.parts)
-    stored = {
-        "names": None if data.names is None else _describe_label(data.names),
-        "X": data.X.tolist(),
-        "y": data.y.tolist(),
-        "noise": data.noise.tolist() if data.per_row else None,
-        "probe": _probe(model.kernel, data.X) if has_custom else None,
-    }
-    return record | {"data": stored}
+    return model, data._replace(names=_as_label(record["names"]))
 
 
 def _probe(kernel: Kernel, X: Array) -> list[float]:
     """Return a few of a kernel's values, by which a changed formula can be noticed."""
     rows = [*X[:4], *X[4 :: max(len(X) // 4, 1)]]
-    return [kernel_value(kernel, a, b) for i, a in enumerate(rows) for b in rows[i:]]
+    return [reference.kernel_value(kernel, a, b) for i, a in enumerate(rows) for b in rows[i:]]
 
 
 def _describe_kernel(kernel: Kernel) -> dict[str, Any]:

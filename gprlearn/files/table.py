@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, BinaryIO, Literal, overload
 
 import numpy as np
 
@@ -174,7 +174,8 @@ def read_table(
         raise ValueError(
             f'decimal is {decimal!r} and dates {dates!r}. Choose "." or ",", and "dmy" or "mdy".'
         )
-    data = read_file(path)
+    with open_file(path) as stream:
+        data = stream.read()
     try:
         separator, rows = read_rows(data, header, sheet)
         sample = list(islice((row for row in rows if not is_blank(row[1])), SAMPLE))
@@ -204,10 +205,10 @@ def read_table(
     return Table(str(path), named, numbers, has_header)
 
 
-def read_file(path: str | PathLike[str]) -> bytes:
-    """Return a file's bytes, or say in plain words why they cannot be had."""
+def open_file(path: str | PathLike[str]) -> BinaryIO:
+    """Open a file for its bytes, or say in plain words why they cannot be had."""
     try:
-        return Path(path).read_bytes()
+        return Path(path).open("rb")
     except OSError as error:
         raise type(error)(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

@@ -17,17 +17,18 @@ FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^[\s#]|^0\d+$')
 
 
-def write_file(path: str | PathLike[str], content: str | bytes) -> None:
+def write_file(path: str | PathLike[str], content: str | bytes | Iterable[bytes]) -> None:
     """Write bytes, or text as UTF-8. If that fails, any earlier file is left as it was."""
     data = content.encode() if isinstance(content, str) else content
+    pieces = [data] if isinstance(data, bytes) else data
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device is not replaced
-        Path(path).write_bytes(data)
+        Path(path).write_bytes(b"".join(pieces))
         return
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as stream:
-            stream.write(data)
+            stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():

@@ -105,19 +105,19 @@ def test_the_table_keeps_every_digit(run):
 
 @pytest.mark.parametrize("path", ["", "--reference"])
 def test_save_then_model(run, path):
-    run(f"predict five.csv --at 0,0 {GIVEN} --save m.json {path}")
+    run(f"predict five.csv --at 0,0 {GIVEN} --save m.gpr {path}")
     Path("q.csv").write_text("B,A\n3,6\n")
-    assert run(f"predict --model m.json --query q.csv --out p.csv {path}")[1] == ""
+    assert run(f"predict --model m.gpr --query q.csv --out p.csv {path}")[1] == ""
     assert results(Path("p.csv").read_text())[0] == pytest.approx(AT_6_3)
 
 
 def test_without_values_it_tunes_and_says_what_it_chose(run):
-    _, out, err = run("predict wave.csv --at 1.5 --save fit.json")
+    _, out, err = run("predict wave.csv --at 1.5 --save fit.gpr")
     assert results(out)[0, 0] == pytest.approx(100 + np.sin(1.5), abs=0.06)
     assert "Predictions average" in err
-    assert run("predict --model fit.json --at 1.5")[1] == out
+    assert run("predict --model fit.gpr --at 1.5")[1] == out
     chosen = err.split("Tuned to the data:")[1].splitlines()[0]
-    best = gprlearn.load("fit.json").best.predict(1.5)
+    best = gprlearn.load("fit.gpr").best.predict(1.5)
     again = results(run(f"predict wave.csv --at 1.5 {chosen}")[1])
     assert again[0] == pytest.approx(np.ravel(best), rel=1e-5)
 
@@ -129,8 +129,8 @@ def test_with_many_rows_it_does_not_claim_to_average(run):
 
 
 def test_values_that_are_given_are_held(run):
-    run("predict wave.csv --at 1 --len-scale 2 --mean 100 --kernel matern32 --save fit.json")
-    best = gprlearn.load("fit.json").best
+    run("predict wave.csv --at 1 --len-scale 2 --mean 100 --kernel matern32 --save fit.gpr")
+    best = gprlearn.load("fit.gpr").best
     assert (best.len_scale, best.mean, best.kernel.nu) == (2, 100, 1.5)
     assert 0 < best.noise < 0.01
 
@@ -157,13 +157,13 @@ def test_explain_takes_a_method_and_decimals(run):
 
 
 def test_help_and_explain_do_not_load_numba(run):
-    run(f"predict five.csv --at 0,0 {GIVEN} --save m.json")
+    run(f"predict five.csv --at 0,0 {GIVEN} --save m.gpr")
     code = f"""
 import sys
 from gprlearn.cli import build_parser, main
 build_parser().format_help()
 main("explain five.csv --at 6,3 {GIVEN}".split())
-main("explain --model m.json --at 6,3".split())
+main("explain --model m.gpr --at 6,3".split())
 assert not {{"numba", "matplotlib"}} & set(sys.modules)
 """
     root = str(Path(gprlearn.__file__).parents[1])
@@ -177,22 +177,22 @@ assert not {{"numba", "matplotlib"}} & set(sys.modules)
 def test_tune_scores_held_out_rows(run, held_out):
     np.savetxt("yx.csv", np.c_[WAVE_Y, WAVE_X], header="y x", comments="")
     Path("test.csv").write_text(held_out)
-    status, out, _ = run("tune yx.csv --target y --test test.csv --save fit.json")
-    errors = gprlearn.load("fit.json").predict([1, 4.5]).mean - [100.8, 99.1]
+    status, out, _ = run("tune yx.csv --target y --test test.csv --save fit.gpr")
+    errors = gprlearn.load("fit.gpr").predict([1, 4.5]).mean - [100.8, 99.1]
     assert status == 0 and "len_scale" in out
     assert f"{np.sqrt(np.mean(errors**2)):.4g}" in out.split("Scores on test.csv")[1]
 
 
 def test_tune_on_a_grid(run):
-    out = run("tune wave.csv --grid len-scale=0.02:200:5 noise=0.0025,9 --theta 1 --save m.json")[1]
-    best = gprlearn.load("m.json")
+    out = run("tune wave.csv --grid len-scale=0.02:200:5 noise=0.0025,9 --theta 1 --save m.gpr")[1]
+    best = gprlearn.load("m.gpr")
     assert "10 combinations" in out
     assert (best.theta, best.len_scale, best.noise) == pytest.approx((1, 2, 0.0025))
 
 
 def test_a_grid_from_the_data_finds_the_noise(run):
-    assert run("tune wave.csv --grid --save m.json")[0] == 0
-    assert gprlearn.load("m.json").noise ** 0.5 == pytest.approx(0.05, rel=0.5)
+    assert run("tune wave.csv --grid --save m.gpr")[0] == 0
+    assert gprlearn.load("m.gpr").noise ** 0.5 == pytest.approx(0.05, rel=0.5)
 
 
 def test_memory_is_linear_in_the_queries(run):
@@ -225,7 +225,7 @@ def test_memory_is_linear_in_the_queries(run):
         ("predict five.csv --at 1,2 --plot p.doc", ".png"),
         ("predict five.csv --at 1,2 --plot no/p.png", "folder that exists"),
         ("predict --model five.csv --at 1,2", "not a saved"),
-        ("predict --model m.json --at 1,2 --noise 0", "Leave out --noise"),
+        ("predict --model m.gpr --at 1,2 --noise 0", "Leave out --noise"),
         ("predict dated.csv --at 45000", "are dates"),
         ("predict wave.csv --at 2024-01-31", "is a date"),
         (f"predict five.csv --features b --at 1 {GIVEN} --noise 0", "rows 2 and 3 of five.csv"),

@@ -129,7 +129,19 @@ def test_against_scikit_learn(GPR, ours, theirs):
     assert_close(model.log_marginal_likelihood(), expected.log_marginal_likelihood_value_)
 
 
-SIZES = [*range(1, 27), 49, ROWS, ROWS + 1, 275, 277, BLOCK, BLOCK + 1, 4 * BLOCK + 1, DEPTH + ROWS + 1, 1201]
+SIZES = [
+    *range(1, 27),
+    49,
+    ROWS,
+    ROWS + 1,
+    275,
+    277,
+    BLOCK,
+    BLOCK + 1,
+    4 * BLOCK + 1,
+    DEPTH + ROWS + 1,
+    1201,
+]
 
 
 @pytest.mark.parametrize("n", SIZES)

@@ -3,11 +3,13 @@
 import json
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from support import assert_close, problem
 
-from gprlearn import GPR, datasets, kernels, load, reference, tune
+from gprlearn import GPR, compiled, datasets, kernels, load, reference, tune
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "saved"  # never to be written again
 X, Y = datasets.five_points()
@@ -29,8 +31,8 @@ def Triangle(x1, x2, theta=1.0, reach=1.0):
     ],
 )
 def test_a_round_trip_is_exact(tmp_path, model, data):
-    model.learn(*data).save(tmp_path / "m.json")
-    again = load(tmp_path / "m.json")
+    model.learn(*data).save(tmp_path / "m.gpr")
+    again = load(tmp_path / "m.gpr")
     assert repr(again) == repr(model)
     assert (again.jitter, again.column_names) == (model.jitter, model.column_names)
     np.testing.assert_array_equal(again.noise, model.noise)
@@ -38,15 +40,15 @@ def test_a_round_trip_is_exact(tmp_path, model, data):
 
 
 def test_a_fit_comes_back_whole(tmp_path):
-    (fit := tune(X, Y)).save(tmp_path / "fit.json")
-    again = load(tmp_path / "fit.json")
+    (fit := tune(X, Y)).save(tmp_path / "fit.gpr")
+    again = load(tmp_path / "fit.gpr")
     assert repr(again) == repr(fit)
     np.testing.assert_array_equal(again.predict(X + 0.3), fit.predict(X + 0.3))
 
 
 def test_a_version_1_fit_still_opens():
-    path = FIXTURES / "v1_fit.json"
-    members = json.loads(path.read_text())["fit"]["members"]
+    path = FIXTURES / "v1_fit.gpr"
+    members = json.loads(path.read_bytes().splitlines()[1])["fit"]["members"]
     means = [
         reference.GPR(**member["values"], mean="constant").learn(X, Y).predict([6, 3]).mean[0]
         for member in members
@@ -56,12 +58,12 @@ def test_a_version_1_fit_still_opens():
 
 
 def test_a_model_that_has_not_learned(tmp_path):
-    GPR(2.5, 1.5, 0.3).save(tmp_path / "m.json")
-    assert load(tmp_path / "m.json").learn(X, Y).predict([6, 3]).mean == pytest.approx(2.1827038486)
+    GPR(2.5, 1.5, 0.3).save(tmp_path / "m.gpr")
+    assert load(tmp_path / "m.gpr").learn(X, Y).predict([6, 3]).mean == pytest.approx(2.1827038486)
 
 
 def test_version_1_still_opens():
-    mean, std = load(FIXTURES / "v1_five_points.json").predict(pd.DataFrame({"b": [3], "a": [6]}))
+    mean, std = load(FIXTURES / "v1_five_points.gpr").predict(pd.DataFrame({"b": [3], "a": [6]}))
     assert (*mean, *std) == pytest.approx((2.1827038486, 1.4623595355))
 
 
@@ -74,7 +76,7 @@ def test_version_1_with_every_kernel_still_opens():
         + Triangle(2, 3)
     )
     expected = reference.GPR(kernel=kernel, mean="linear").learn(X, Y, [0.1, 0.2, 0.3, 0.4, 0.5])
-    model = load(FIXTURES / "v1_every_kernel.json", kernels=[Triangle])
+    model = load(FIXTURES / "v1_every_kernel.gpr", kernels=[Triangle])
     assert model.kernel == kernel
     np.testing.assert_allclose(model.predict([6, 3]), expected.predict([6, 3]))
 
@@ -85,29 +87,57 @@ def test_a_custom_kernel_must_be_passed_and_be_the_same():
         return theta * max(0.0, 1.0 - abs(x1[0] - x2[0]) / reach**2)
 
     with pytest.raises(ValueError, match=r"kernels=\[Triangle\]"):
-        load(FIXTURES / "v1_every_kernel.json")
+        load(FIXTURES / "v1_every_kernel.gpr")
     with pytest.raises(ValueError, match="other values"):
-        load(FIXTURES / "v1_every_kernel.json", kernels=Triangle)
+        load(FIXTURES / "v1_every_kernel.gpr", kernels=Triangle)
 
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda data: data[:100], "damaged"),
-        (lambda data: b"", "damaged"),
+        (lambda data: data[:-20], "damaged"),
+        (lambda data: data + b"\n", "damaged"),
+        (lambda data: data[:-12] + bytes([data[-12] ^ 1]) + data[-11:], "damaged"),
+        (lambda data: data.replace(b"\n", b"\r\n"), "damaged"),
+        (lambda data: b"", "not a saved"),
         (lambda data: b"\x80\x04\x95\xff", "not a saved"),
-        (lambda data: b"[1]", "not a saved"),
         (lambda data: data.replace(b"2.5", b"2.6"), "checksum"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "newer"),
+        (lambda data: data.replace(b"model 1", b"model 2"), "newer"),
     ],
 )
 def test_a_bad_file_is_refused(tmp_path, spoil, cause):
-    (tmp_path / "m.json").write_bytes(spoil((FIXTURES / "v1_five_points.json").read_bytes()))
+    (tmp_path / "m.gpr").write_bytes(spoil((FIXTURES / "v1_five_points.gpr").read_bytes()))
     with pytest.raises(ValueError, match=cause):
-        load(tmp_path / "m.json")
+        load(tmp_path / "m.gpr")
 
 
-def test_reformatting_is_not_damage(tmp_path):
-    content = json.loads((FIXTURES / "v1_five_points.json").read_text())
-    (tmp_path / "m.json").write_text(json.dumps(content, indent=2, sort_keys=True), newline="\r\n")
-    assert load(tmp_path / "m.json").theta == 2.5
+def test_loading_does_not_factorise_again_and_can_be_updated(tmp_path, monkeypatch):
+    X, y, queries = problem(150)
+    model = GPR(2.5, 0.7, 0.3, mean="constant").learn(X[:140], y[:140])
+    model.save(tmp_path / "m.gpr")
+    with monkeypatch.context() as patch:
+        patch.delattr(compiled, "cholesky")
+        again = load(tmp_path / "m.gpr")
+        np.testing.assert_array_equal(again.predict(queries), model.predict(queries))
+    expected = reference.GPR(2.5, 0.7, 0.3, mean="constant").learn(X, y)
+    assert_close(again.update(X[140:], y[140:]).predict(queries), expected.predict(queries))
+
+
+def test_stray_memory_above_the_diagonal_is_not_written(tmp_path):
+    model = GPR(noise=0.1).learn(*problem(150)[:2])
+    model._posterior.L[np.triu_indices(150, 1)] = 12345.678
+    model.save(tmp_path / "m.gpr")
+    assert np.float64(12345.678).tobytes() not in (tmp_path / "m.gpr").read_bytes()
+
+
+def test_a_model_from_a_read_only_memory_map(tmp_path):
+    joblib.dump(GPR(2.5, 1.5, 0.3).learn(X, Y), tmp_path / "m.pkl")
+    model = joblib.load(tmp_path / "m.pkl", mmap_mode="r")
+    assert model.predict([6, 3]).mean == pytest.approx(2.1827038486)
+
+
+def test_version_1_with_a_factor_of_several_strips_still_opens():
+    model = load(FIXTURES / "v1_two_strips_with_jitter.gpr")  # 70 points of sin on [0, 5]
+    assert model.jitter == pytest.approx(70e-13)
+    assert model.predict(2.55).mean == pytest.approx(np.sin(2.55), abs=1e-6)
