@@ -24,7 +24,6 @@ extensions = [
 ]
 exclude_patterns = ["_build"]
 default_role = "literal"  # docstrings put code in single backticks
-smartquotes = False  # it would turn --option into a dash
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
@@ -79,6 +78,15 @@ def keep_equations_whole(app: Sphinx, tree: nodes.document) -> None:
         node.children = [nodes.Text(rf"\[{node.astext()}\]")]
 
 
+def keep_colons(
+    app: Sphinx, kind: str, name: str, member: object, options: object, lines: list[str]
+) -> None:
+    """Napoleon takes the words before a property's first colon for its type. Give it none."""
+    if kind == "property" and lines:
+        lines[0] = ": " + lines[0]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("source-read", adapt_page)
+    app.connect("autodoc-process-docstring", keep_colons, priority=100)
     app.connect("doctree-read", keep_equations_whole)

@@ -12,7 +12,9 @@
 # - predict a whole curve from one observation.
 #
 # You need matrix products and the normal distribution. Every `assert` in these tutorials is a claim
-# that the code checks, so a cell that runs without complaint has confirmed the text.
+# that the code checks, so a cell that runs without complaint has confirmed the text. The folded
+# cells only draw pictures: run them, but you need not read them. The first one that uses the
+# package takes some seconds, while it compiles.
 
 # %%
 import matplotlib.pyplot as plt
@@ -72,15 +74,19 @@ show_pair()
 # \operatorname{Var}(a) = \operatorname{Cov}(a, a).
 # $$
 #
-# The covariance is positive when $a$ and $b$ tend to have the same sign. Dividing it by both
-# standard deviations gives the *correlation*, which lies between $-1$ and $1$.
+# (If a mean is not 0, subtract it first.) The covariance is positive when $a$ and $b$ tend to have
+# the same sign. Dividing it by both standard deviations gives the *correlation*, which lies between
+# $-1$ and $1$.
 #
 # If $a$ and $b$ are column vectors, $\operatorname{Cov}(a, b) = \operatorname{E}[a b^\top]$ is a
 # table whose cell $[i, j]$ is $\operatorname{Cov}(a_i, b_j)$. It has a row for each entry of $a$
 # and a column for each entry of $b$, so swapping the two transposes it. The square table
-# $\operatorname{Var}(a)$ is the *covariance matrix* of $a$. We write $a \sim \mathcal{N}(\mu, C)$
-# for "$a$ is Gaussian with mean $\mu$ and covariance matrix (or variance) $C$". Numbers are
-# *jointly Gaussian* if they form such a vector.
+# $\operatorname{Var}(a)$ is the *covariance matrix* of $a$.
+#
+# "Gaussian" is another word for normal. Numbers are *jointly Gaussian* if they can all be built, by
+# sums and fixed multiples, from one stock of independent normal numbers. Their means and
+# covariances then say all that there is to say about them. For a vector of such numbers with mean
+# $\mu$ and covariance matrix $C$, we write $a \sim \mathcal{N}(\mu, C)$.
 #
 # Every derivation in this course rests on four rules, which we will call by name.
 #
@@ -103,8 +109,8 @@ show_pair()
 # $\operatorname{E}[ab] = \operatorname{E}[a]\operatorname{E}[b]$.
 #
 # **Closure.** Sums and fixed multiples of jointly Gaussian numbers are jointly Gaussian. So is any
-# selection from them, and so are independent Gaussians put side by side. Thus we need only ever
-# find a mean and a covariance.
+# selection from them, and so are independent Gaussians put side by side: all are still built from
+# independent normal numbers.
 #
 # **Zero covariance.** If $a$ and $b$ are jointly Gaussian and $\operatorname{Cov}(a, b) = 0$, they
 # are independent: with no cross term in its exponent, their density splits into a product. This is
@@ -175,9 +181,9 @@ assert np.allclose([strip.mean(), strip.std()], [mean, std], atol=0.03)
 # %% [markdown]
 # ## From two numbers to many
 #
-# A scatter plot has no room for a third town. So draw each day differently: stand the towns along
-# a road, at positions $x$, and join up their values $f(x)$. One day is now one line. Let close
-# towns be strongly correlated, and keep adding towns.
+# A scatter plot has no room for a third town. So draw each day differently: stand the towns along a
+# road, at positions $x$, and join up their values $f(x)$. One day is now one line. Let close towns
+# be strongly correlated, and keep adding towns.
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 3, figsize=(9, 3), sharex=True, sharey=True, layout="constrained")
@@ -211,7 +217,8 @@ plt.show()
 # %%
 def rbf(X1, X2, theta, len_scale):
     """Equation (1.6), for every row of X1 against every row of X2."""
-    d2 = ((X1[:, None, :] - X2[None, :, :]) ** 2).sum(axis=2)
+    differences = X1[:, None, :] - X2[None, :, :]  # [i, j, c] is X1[i, c] - X2[j, c]
+    d2 = (differences**2).sum(axis=2)
     return theta * np.exp(-d2 / (2 * len_scale**2))
 
 
@@ -261,8 +268,8 @@ show_prior(theta=3.0, len_scale=0.4)
 # \tag{1.7}
 # $$
 #
-# NumPy's `cholesky` finds such an $L$, and tutorial 6 shows how. Many draws of ours, and many of
-# the package's, both have the covariance that we asked for.
+# NumPy's `cholesky` finds such an $L$, and tutorial 6 shows how. The package's model, `GPR`, has a
+# `sample` method for this. Its draws and ours both have the covariance that we asked for.
 
 # %%
 L = np.linalg.cholesky(K)
@@ -285,7 +292,8 @@ assert np.allclose(np.cov(theirs), K, atol=0.02)
 # $$
 #
 # Do this for many queries, and you have a curve. The process after conditioning is called the
-# **posterior**. Its band reaches 1.96 stds to each side, which holds 95% of a Gaussian.
+# **posterior**. Its band reaches 1.96 stds to each side, which holds 95% of a Gaussian. In the
+# package, `learn` takes the observations and `predict` takes the queries.
 
 # %%
 theta, len_scale = 1.0, 1.5
@@ -318,13 +326,13 @@ plt.show()
 # ## Exercises
 #
 # Use a pencil and a calculator, and keep four decimals. Replace each `None` with your number and
-# run the cell. `check` finds your first wrong value and, if it knows the mistake, names it. One
-# value is filled in to start you off.
+# run the cell. `check` finds your first wrong value and, if it knows the mistake, names it. It
+# judges only what is filled in, and one value is there to start you off.
 #
 # **1.1** With $\theta = 3$ and $\ell = 2.5$, you see $f(1) = 2$. For the query $x_* = 3$, find the
 # three numbers of the table above, and then the mean and the std.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=3, len_scale=2.5, noise=0).learn([1], [2])
 print(check(exercise, [3], Ky=3, K_star=None, K_star_star=None, mean=None, std=None))
 

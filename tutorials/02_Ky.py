@@ -31,7 +31,7 @@ rng = np.random.default_rng(2)
 def show_readings(noise=0.3, len_scale=1.5):
     x, at = np.linspace(0, 6, 61), np.arange(0, 61, 10)
     f = GPR(theta=2.5, len_scale=len_scale).sample(x, size=1000, rng=4)
-    y = f[:, at] + np.sqrt(noise) * np.random.default_rng(3).standard_normal((1000, 7))
+    y = f[:, at] + np.sqrt(noise) * np.random.default_rng(5).standard_normal((1000, 7))
     _, (left, right) = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
     left.plot(x, f[0], label="function f")
     left.vlines(x[at], f[0, at], y[0], color="0.3", label="errors ε")
@@ -144,7 +144,7 @@ f = GPR(theta, len_scale).sample(x, size=500_000, rng=rng)  # one experiment in 
 errors = np.sqrt(noise) * rng.standard_normal(f.shape)
 measured = np.cov((f + errors).T)
 
-print("the measured covariance of the readings, less K:", (measured - K).round(2), sep="\n")
+print("K:", K.round(2), "measured on the readings:", measured.round(2), sep="\n")
 assert np.allclose(measured, Ky, atol=0.02)
 
 # %% [markdown]
@@ -257,20 +257,21 @@ print(work.cell("Ky", 3, 1))
 # %% [markdown]
 # ## Exercises
 #
-# Replace each `None`, keeping four decimals. The model of exercise 2.1 returns in tutorials 3
-# and 4, so keep your working.
+# Replace each `None`, keeping four decimals. The model of exercise 2.1 returns in tutorials 3 and
+# 4, so keep your working. `check` always takes a query, here (1, 0), though $K_y$ does not depend
+# on it.
 #
 # **2.1** Two readings, 3 and 1, are taken at (0, 0) and (1, 2). With $\theta = 3$, $\ell = 2.5$ and
 # $\sigma_n^2 = 0.5$, find $K_y$.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=3, len_scale=2.5, noise=0.5).learn([[0, 0], [1, 2]], [3, 1])
 print(check(exercise, [1, 0], Ky=[[3.5, None], [None, None]]))
 
 # %% [markdown]
 # **2.2** A third reading is taken, at (0, 0) again. Find the new $K_y$. You need no calculator.
 
-# %%
+# %% tags=["remove-output"]
 repeated = GPR(theta=3, len_scale=2.5, noise=0.5).learn([[0, 0], [1, 2], [0, 0]], [3, 1, 2])
 mine = [
     [3.5, None, None],
@@ -287,10 +288,10 @@ print(check(exercise, [1, 0], Ky=[[3.5, 2.5110], [2.5110, 3.5]]))
 print(check(exercise, [1, 0], Ky=[[3.25, 2.0110], [2.0110, 3.25]]))
 
 # %% [markdown]
-# **2.4** The second reading of exercise 2.1 came from a worse instrument, with a noise variance
-# of 2. Which step of the derivation changes, and what is $K_y$ now?
+# **2.4** The second reading of exercise 2.1 came from a worse instrument, with a noise variance of
+# 2. Which step of the derivation changes, and what is $K_y$ now?
 
-# %%
+# %% tags=["remove-output"]
 uneven = GPR(theta=3, len_scale=2.5).learn([[0, 0], [1, 2]], [3, 1], noise=[0.5, 2])
 print(check(uneven, [1, 0], Ky=[[3.5, None], [None, None]]))
 

@@ -57,8 +57,9 @@ show_query()
 # ## The derivation
 #
 # As in tutorial 2, there are $n$ readings $y_i = f_i + \varepsilon_i$, each a true value plus an
-# error. Now there are also $m$ **queries** $x_{*0}, \dots, x_{*m-1}$. A star always marks something
-# that belongs to the queries. We want the function's true values there, $f_{*j} = f(x_{*j})$.
+# error. Now there are also $m$ **queries** $x_{*0}, \dots, x_{*(m-1)}$. A star always marks
+# something that belongs to the queries. We want the function's true values there,
+# $f_{*j} = f(x_{*j})$.
 #
 # How does reading $i$ vary with the true value at query $j$?
 #
@@ -202,11 +203,22 @@ assert np.allclose(mean, model.predict(X_star).mean)
 assert mean.round(4).tolist() == [2.1827, 2.5487]
 assert A[3, 0].round(4) == 0.3553 and A[4, 0].round(4) == 0.1552 and A[2, 0] < 0
 
+# %% tags=["hide-input"]
+_, ax = plt.subplots(figsize=(7, 3.4), layout="constrained")
+for i, (point, share) in enumerate(zip(X, A[:, 0], strict=True)):
+    look = {"color": "C0"} if share > 0 else {"color": "C3", "linestyle": "--"}
+    ax.plot(*np.array([point, X_star[0]]).T, linewidth=0.3 + 12 * abs(share), **look)
+    ax.text(*(point - [0, 0.14]), f"point {i}\n{share:+.2f}", ha="center", va="top")
+ax.plot(*X.T, "ko")
+ax.plot(*X_star[0], "*", color="C1", markersize=22)
+ax.set(xlim=(0.3, 6.7), ylim=(0.3, 3.4), aspect=1, title="Each point's share at the query (6, 3)")
+plt.show()
+
 # %% [markdown]
-# Look at the first column. Points 3 and 4 are equally far from (6, 3), yet their shares are 0.3553
-# and 0.1552, and that of point 2 is *negative*. Seen from the query, point 2 lies behind point 3.
-# If the function rises from 2 to 3 it probably goes on rising, so a lower $y_2$ means a higher
-# prediction. A GP follows slopes: it is more than an average of neighbours.
+# The picture shows the first column. Points 3 and 4 are equally far from the query, yet their
+# shares are 0.3553 and 0.1552, and that of point 2 is *negative*. Seen from the query, point 2 lies
+# behind point 3. If the function rises from one to the other it probably goes on rising, so a lower
+# $y_2$ means a higher prediction. A GP follows slopes: it is more than an average of neighbours.
 #
 # ## The mean as weighted bumps
 #
@@ -231,9 +243,11 @@ show_bumps()
 # w = K_y^{-1} y. \tag{3.8}
 # $$
 #
+# To see the bumps in the algebra, write out the mean at query $j$.
+#
 # $$
 # \begin{aligned}
-# \mu_j &= (K_*^\top w)[j] && \text{by (3.7) and (3.8)} \\
+# \mu[j] &= (K_*^\top w)[j] && \text{by (3.7) and (3.8)} \\
 # &= \sum_i K_*[i, j] \, w_i && \text{the product, written out} \\
 # &= \sum_i w_i \, k(x_i, x_{*j}) && \text{by (3.2)}
 # \end{aligned}
@@ -287,7 +301,7 @@ assert np.allclose(model.predict(X).mean, y - noise * weights)
 #
 # **3.1** Find $K_*$ for the queries (1, 0), (3, 2) and (0, 0). Decide on its shape first.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=3, len_scale=2.5, noise=0.5).learn([[0, 0], [1, 2]], [3, 1])
 queries = [[1, 0], [3, 2], [0, 0]]
 print(check(exercise, queries, K_star=[[2.7693, None, None], [None, None, None]]))
@@ -296,7 +310,7 @@ print(check(exercise, queries, K_star=[[2.7693, None, None], [None, None, None]]
 # **3.2** Solve the two equations $K_y w = y$, and find the three means. Confirm the last with
 # (3.10).
 
-# %%
+# %% tags=["remove-output"]
 print(check(exercise, queries, weights=[1.0345, None], mean=[None, None, None]))
 
 # %% [markdown]

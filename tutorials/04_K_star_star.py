@@ -99,8 +99,13 @@ plt.show()
 # %% [markdown]
 # Stack the readings $y$ on top of $f_*$. The true values $f$ and $f_*$ are jointly Gaussian,
 # because they belong to one GP. Adding independent Gaussian errors to some of them keeps them so,
-# by closure. The stack has mean 0, and its covariance matrix $J$ falls into four blocks that we
-# know:
+# by closure. Every mean is 0, so for some covariance matrix $J$,
+#
+# $$
+# \begin{bmatrix} y \\ f_* \end{bmatrix} \sim \mathcal{N}(0, J).
+# $$
+#
+# It falls into four blocks, and we have derived them all, in (2.4), (3.2) and (4.1):
 #
 # $$
 # J = \begin{bmatrix}
@@ -174,9 +179,10 @@ assert round(theta**0.5, 4) == 1.5811 and std.round(4).tolist() == [1.4624, 0.46
 # %% [markdown]
 # ## The posterior again, by the Schur complement
 #
-# Most books reach (4.5) by dividing densities: $p(f_* \mid y) = p(y, f_*) / p(y)$. That route is
-# longer, but it needs no guess about a leftover, and it gives $\Sigma$ its name. You may skip it on
-# a first reading.
+# Most books reach (4.5) by dividing probability densities, written $p$. The density of $f_*$ given
+# $y$ is that of the two together, divided by that of $y$ alone: $p(f_* \mid y) = p(y, f_*) / p(y)$.
+# That route is longer, but it needs no guess about a leftover, and it gives $\Sigma$ its name. You
+# may skip it on a first reading.
 #
 # A Gaussian vector $v$ with mean 0 and covariance matrix $C$ has the density
 #
@@ -186,13 +192,15 @@ assert round(theta**0.5, 4) == 1.5811 and std.round(4).tolist() == [1.4624, 0.46
 #
 # which tutorial 7 derives. So we need the inverse and the determinant of $J$.
 #
-# **Step 1: eliminate.** As in solving equations, clear the lower left block of $J$ by subtracting
-# $A^\top$ times the top row from the bottom one. The matrix $T$ does this. Blocks multiply as
-# numbers do, provided that their order is kept.
+# **Step 1: eliminate.** As in solving equations, clear the lower left block of $J$ by subtracting a
+# multiple of the top row from the bottom one. The multiple that turns $K_y$ into $K_*^\top$ is
+# $K_*^\top K_y^{-1}$, our $A^\top$. Multiplying by this matrix $T$ does the subtraction:
 #
 # $$
 # T = \begin{bmatrix} I & 0 \\ -A^\top & I \end{bmatrix} \tag{4.6}
 # $$
+#
+# Blocks multiply as numbers do, provided that their order is kept.
 #
 # $$
 # \begin{aligned}
@@ -226,8 +234,8 @@ assert round(theta**0.5, 4) == 1.5811 and std.round(4).tolist() == [1.4624, 0.46
 # \tag{4.9}
 # $$
 #
-# $T$ is triangular with ones on its diagonal, so its determinant is 1. Hence $J$ has the
-# determinant of $D$, which is the product of those of its blocks:
+# $T$ is triangular with ones on its diagonal, so its determinant is 1. Determinants multiply, so by
+# (4.8) $J$ has the determinant of $D$, which is the product of those of its blocks:
 #
 # $$
 # \det(2 \pi J) = \det(2 \pi D) = \det(2 \pi K_y) \det(2 \pi S). \tag{4.10}
@@ -239,6 +247,8 @@ assert round(theta**0.5, 4) == 1.5811 and std.round(4).tolist() == [1.4624, 0.46
 # T v = \begin{bmatrix} I & 0 \\ -A^\top & I \end{bmatrix} \begin{bmatrix} y \\ f_* \end{bmatrix}
 # = \begin{bmatrix} y \\ f_* - \mu \end{bmatrix} \tag{4.11}
 # $$
+#
+# So the exponent of the joint density falls into two parts.
 #
 # $$
 # \begin{aligned}
@@ -314,8 +324,8 @@ assert np.allclose(observed_std, model.predict(X_star, include_noise=True).std)
 assert observed_std[1].round(4) == 0.7211
 
 # %% [markdown]
-# With more readings the inner band shrinks towards nothing. The outer one cannot, as no amount of
-# data predicts the next error.
+# With more readings, the inner band among them shrinks towards nothing. The outer one cannot, as no
+# amount of data predicts the next error.
 
 # %% tags=["active-ipynb", "remove-output"]
 # from ipywidgets import interact
@@ -357,12 +367,12 @@ assert np.allclose(other_targets.predict(X_star).std, std)
 # ## Exercises
 #
 # The model is still that of exercise 2.1: readings 3 and 1 at (0, 0) and (1, 2), with $\theta = 3$,
-# $\ell = 2.5$ and $\sigma_n^2 = 0.5$. The queries are (1, 0) and (3, 2), the first two of
-# exercise 3.1.
+# $\ell = 2.5$ and $\sigma_n^2 = 0.5$. The queries are (1, 0) and (3, 2), the first two of exercise
+# 3.1.
 #
 # **4.1** Find $K_{**}$.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=3, len_scale=2.5, noise=0.5).learn([[0, 0], [1, 2]], [3, 1])
 queries = [[1, 0], [3, 2]]
 print(check(exercise, queries, K_star_star=[[3, None], [None, None]]))
@@ -375,7 +385,7 @@ print(check(exercise, queries, K_star_star=[[3, None], [None, None]]))
 # = \frac{1}{p^2 - q^2} \begin{bmatrix} p & -q \\ -q & p \end{bmatrix}.
 # $$
 
-# %%
+# %% tags=["remove-output"]
 Ky_inv = [[0.4265, None], [None, None]]
 print(check(exercise, queries, Ky_inv=Ky_inv, cov=[[None, None], [None, None]], std=[None, None]))
 

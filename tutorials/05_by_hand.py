@@ -33,11 +33,11 @@ np.set_printoptions(precision=4, suppress=True)
 # | 6. Covariance | $\Sigma = K_{**} - K_*^\top A$ | $m \times m$ | (4.4) |
 #
 # The stds are the square roots of the diagonal of $\Sigma$. Below we compute in full and print four
-# decimals, so your last digit may differ.
+# decimals, so your last digit may differ a little.
 #
 # The first two examples predict at $x_* = 2$, with $\theta = 2.5$, $\ell = 1.5$ and
-# $\sigma_n^2 = 0.3$. Before you read on, guess from the picture: does the second, *lower*, reading
-# pull the prediction down?
+# $\sigma_n^2 = 0.3$. Watch the mean at the orange line. A second, *lower*, reading pushes it *up*,
+# and the arithmetic will show why.
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
@@ -80,8 +80,8 @@ assert np.allclose(GPR(2.5, 1.5, 0.3).learn([1], [3]).predict([2]), [[mean], [va
 # %% [markdown]
 # ## Two points
 #
-# Now we read 1 at $x_0 = 0$, and 3 at $x_1 = 1$. The only new kernel value is from $x_0$ to the
-# query, $2.5 \exp(-4 / 4.5) = 1.0278$.
+# Now we read 1 at $x_0 = 0$, and 3 at $x_1 = 1$. A distance of 1 gives 2.0018, as before. From
+# $x_0$ to the query the distance is 2, which gives $2.5 \exp(-4 / 4.5) = 1.0278$.
 #
 # $$
 # K_y = \begin{bmatrix} 2.8 & 2.0018 \\ 2.0018 & 2.8 \end{bmatrix}, \qquad
@@ -106,8 +106,8 @@ assert np.allclose(GPR(2.5, 1.5, 0.3).learn([1], [3]).predict([2]), [[mean], [va
 # \end{aligned}
 # $$
 #
-# The std is 0.9746. The lower reading has *raised* the prediction, since it shows that the function
-# is climbing.
+# The std is 0.9746. The first reading has a negative share, so the lower it is, the higher the
+# prediction: it shows that the function is climbing.
 #
 # Three checks catch most slips: $K_y w$ must give back $y$; the mean must also equal $A^\top y$;
 # and the variance must lie between 0 and $K_{**}$.
@@ -149,10 +149,12 @@ print(table)
 
 # %% [markdown]
 # **Step 4.** Do not invert a $5 \times 5$ matrix; eliminate. From each lower row, subtract the
-# multiple of row 0 that clears its first cell. Then do the same with row 1, and so on. Here is the
-# part that changes at each stage, for you to compare with your own.
+# multiple of row 0 that clears its first cell: row 1, for instance, loses 0.6065 times row 0. Then
+# clear the next column with row 1, and so on. Here is the part that changes at each stage, for you
+# to compare with your own.
 
 # %%
+assert table[1, 0].round(4) == 0.6065
 for pivot in range(4):
     for row in range(pivot + 1, 5):
         table[row] -= table[row, pivot] / table[pivot, pivot] * table[pivot]
@@ -196,7 +198,8 @@ assert np.allclose(model.predict(query), [[mean], [variance**0.5]])
 
 # %% [markdown]
 # The package writes out such a solution for any data of yours. It inverts $K_y$ where we
-# eliminated, and ends with a score that tutorial 7 explains.
+# eliminated, and ends with a score that tutorial 7 explains. In it, $m$ is the prior mean, which we
+# come to next.
 
 # %% tags=["hide-output"]
 explain(model, query)
@@ -214,8 +217,8 @@ plt.show()
 # %% [markdown]
 # The data are an island in a sea of zeros, and the query, the star, is offshore. Its nearest points
 # are $\sqrt{5}$ length scales away, with a correlation of only 0.0821. The shares add up to just
-# 0.0988. So a tenth of the prediction comes from the data, and the rest from the prior's mean,
-# which we set to 0 without a thought. The std admits as much: it has barely fallen from 1.
+# 0.0988. So the data have only a tenth of the say, and the rest goes to the prior's mean, which we
+# set to 0 without a thought. The std admits as much: it has barely fallen from 1.
 
 # %%
 assert K_star.max().round(4) == 0.0821 and A.sum().round(4) == 0.0988
@@ -291,7 +294,7 @@ show_prior_mean()
 # **5.1** You read 4 at $x = 1$ and $-1$ at $x = 3$. With $\theta = 2$, $\ell = 3$ and
 # $\sigma_n^2 = 0.4$, predict at $x_* = 0$. Make the three checks before you run the cell.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=2, len_scale=3, noise=0.4).learn([1, 3], [4, -1])
 report = check(
     exercise,
@@ -308,10 +311,10 @@ report = check(
 print(report)
 
 # %% [markdown]
-# **5.2** Repeat it with a prior mean of 1.5. The weights are now
-# $K_y^{-1} (y - \mu_0 \mathbf{1})$. Which of your numbers can you keep?
+# **5.2** Repeat it with a prior mean of 1.5. The weights are now $K_y^{-1} (y - \mu_0 \mathbf{1})$.
+# Which of your numbers can you keep?
 
-# %%
+# %% tags=["remove-output"]
 with_prior = GPR(theta=2, len_scale=3, noise=0.4, mean=1.5).learn([1, 3], [4, -1])
 print(check(with_prior, [0], K_star_star=2, weights=[None, None], mean=None, std=None))
 
@@ -319,7 +322,7 @@ print(check(with_prior, [0], K_star_star=2, weights=[None, None], mean=None, std
 # **5.3** Predict the five-point example at (3, 3), still with $\theta = 1$, $\ell = 1$ and no
 # noise. The weights are printed above, so you need only a new $K_*$.
 
-# %%
+# %% tags=["remove-output"]
 print(check(model, [3, 3], K_star=[0.1353, None, None, None, None], mean=None))
 
 # %% [markdown]

@@ -56,6 +56,9 @@ show_inverse()
 #
 # interact(show_inverse, n=(3, 40));
 
+# %% [markdown]
+# These thirty points are our example from here on.
+
 # %%
 x = np.linspace(0, 5, 30)
 y = np.sin(x)
@@ -119,8 +122,9 @@ plt.show()
 
 # %% [markdown]
 # Follow the line for $K$ alone. Its eigenvalues fall so fast that the last ones are smaller than
-# the rounding of its cells. As far as the computer can tell, it has no inverse. There are two
-# things to mend: the matrix, and the way we solve with it.
+# the rounding of its cells, and even their signs are accidents. As far as the computer can tell, it
+# has no inverse. There are two things to mend: the matrix, which gives the other two lines, and the
+# way we solve with it.
 #
 # ## Lifting the eigenvalues
 #
@@ -149,7 +153,7 @@ assert GPR(theta=1, len_scale=1, noise=0).learn(x[::4], y[::4]).jitter == 0
 # We never need $K_y^{-1}$ itself, only the solutions of equations such as $K_y w = y$. Tutorial 5
 # found them by elimination. For a covariance matrix, elimination has a tidy form: find a *lower
 # triangular* $L$, one with zeros above its diagonal, such that $L L^\top = K_y$. This is the square
-# root that drew our functions in tutorial 1. For two points,
+# root that drew our functions in tutorial 1. Write $L_{ij}$ for $L[i, j]$. For two points,
 #
 # $$
 # \begin{bmatrix} L_{00} & 0 \\ L_{10} & L_{11} \end{bmatrix}
@@ -291,7 +295,7 @@ print(refusal)
 assert "noise" in str(refusal)
 
 # %% [markdown]
-# On the left the noise is just large enough to be accepted. The arithmetic is sound, but the model
+# On the left we admit a token noise, enough to be accepted. The arithmetic is sound, but the model
 # is not: it chases the errors, and is sure of itself. On the right the noise is their true
 # variance, $0.1^2$.
 
@@ -317,7 +321,7 @@ show_noise()
 # $\theta = 2$, $\ell = 3$, $\sigma_n^2 = 0.4$ and the query 0. Find $L$, then $z$ and $w$, then $V$
 # and the variance.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=2, len_scale=3, noise=0.4).learn([1, 3], [4, -1])
 mine = [[1.5492, 0], [None, None]]
 print(check(exercise, [0], L=mine, weights=[None, None], mean=None, variance=None))
@@ -326,7 +330,7 @@ print(check(exercise, [0], L=mine, weights=[None, None], mean=None, variance=Non
 # **6.2** A third reading, 0, arrives at $x = 4$. Find the new $L$. How much of the old one can you
 # keep?
 
-# %%
+# %% tags=["remove-output"]
 three = GPR(theta=2, len_scale=3, noise=0.4).learn([1, 3, 4], [4, -1, 0])
 print(check(three, [0], L=[[1.5492, 0, 0], [None, None, 0], [None, None, None]]))
 

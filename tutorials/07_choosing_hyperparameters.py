@@ -27,6 +27,9 @@ n = len(y)
 
 # %% [markdown]
 # ## Three stories about the same data
+#
+# Here are twenty noisy readings of a sine wave. All three models have $\theta = 1$ and
+# $\sigma_n^2 = 0.1$.
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 3, figsize=(11, 3.6), sharey=True, layout="constrained")
@@ -75,7 +78,7 @@ plt.show()
 # &= y^\top K_y^{-1} y && K_y = L L^\top \\[1ex]
 # \log \det K_y &= \log(\det L \times \det L^\top) && \text{determinants multiply} \\
 # &= 2 \log \det L && \text{a transpose has the same determinant} \\
-# &= 2 \sum_i \log L[i, i] && \text{a triangle's is its diagonal's product}
+# &= 2 \sum_i \log L[i, i] && L \text{ is triangular}
 # \end{aligned}
 # \tag{7.3}
 # $$
@@ -105,9 +108,7 @@ totals = []
 for len_scale in (0.15, 1.5, 6):
     fit, complexity, constant = lml_terms(1, len_scale, 0.1)
     totals.append(fit + complexity + constant)
-    print(
-        f"len_scale {len_scale:4}: {fit:6.1f} {complexity:+5.1f} {constant:+5.1f} = {totals[-1]:.1f}"
-    )
+    print(f"len_scale {len_scale:4}: fit {fit:5.1f}, complexity {complexity:4.1f}")
     assert np.isclose(totals[-1], GPR(1, len_scale, 0.1).learn(x, y).log_marginal_likelihood())
 assert np.round(totals, 1).tolist() == [-22.2, -13.9, -44.7]
 
@@ -145,9 +146,10 @@ plt.show()
 # surprising. The **complexity** term does not look at them: $\sqrt{\det K_y}$ is the volume of the
 # data sets that the model expects, and the model pays for all of it. On the right, a longer length
 # scale expects fewer shapes, so that term rises. The fit holds up until the functions become too
-# stiff to follow the data. The best length scale comes just before that.
+# stiff to follow the data. The best length scale comes just before that. (The complexity term can
+# be positive, as a density can exceed 1. Only differences matter.)
 #
-# See how high a score you can reach.
+# With the sliders, see how high a score you can reach.
 
 
 # %% tags=["hide-input"]
@@ -202,8 +204,8 @@ show_score()
 # \tag{7.7}
 # $$
 #
-# This predicts a reading, so the variance includes the noise. The package's reference model checks
-# the formula, because it really does learn $n$ times.
+# This predicts a reading, so the variance includes the noise. The package's slow `reference` model
+# checks the formula, because it really does learn $n$ times.
 
 # %%
 model = GPR(1, 1.5, 0.1).learn(x, y)
@@ -250,7 +252,8 @@ assert grid.scores.size == 1000 and grid.scores.max().round(1) == -13.7
 # need the slope. Let $t$ be any hyperparameter, and let $G = \partial K_y / \partial t$, taken cell
 # by cell. We need the derivatives of an inverse and of a determinant.
 #
-# **The inverse.** $K_y P = I$ does not change with $t$, so by the product rule
+# **The inverse.** $K_y P = I$ does not change with $t$, so the product rule gives the first
+# equation below. Multiplying it by $P$ on the left gives the second.
 #
 # $$
 # G P + K_y \frac{\partial P}{\partial t} = 0, \qquad
@@ -310,18 +313,16 @@ assert np.allclose(lml_gradient(1, 1.5, 0.1), [slopes[v] for v in ("theta", "len
 # met. It minimises, so we hand it minus the LML. In fewer than 30 evaluations it reaches $-13.67$,
 # at $\theta = 0.59$, $\ell = 1.35$ and $\sigma_n^2 = 0.095$. The true noise was $0.3^2 = 0.09$.
 
+
 # %%
-path = []
-
-
 def downhill(logs):
-    path.append(np.exp(logs))
-    return -lml_terms(*path[-1]).sum(), -lml_gradient(*path[-1])
+    return -lml_terms(*np.exp(logs)).sum(), -lml_gradient(*np.exp(logs))
 
 
-result = minimize(downhill, np.log([2.0, 0.4, 0.6]), jac=True, method="L-BFGS-B")
+path = [np.log([0.5, 0.2, 0.6])]
+result = minimize(downhill, path[0], jac=True, method="L-BFGS-B", callback=path.append)
 found = np.exp(result.x)
-assert len(path) < 30 and round(-result.fun, 2) == -13.67
+assert result.nfev < 30 and round(-result.fun, 2) == -13.67
 assert found[:2].round(2).tolist() == [0.59, 1.35] and found[2].round(3) == 0.095
 
 best = tune(x, y, mean=0.0).best
@@ -329,20 +330,28 @@ assert np.allclose([best.theta, best.len_scale, best.noise], found, rtol=0.02)
 
 # %% tags=["hide-input"]
 ax = plot.likelihood(best, over={"len_scale": (0.1, 20), "noise": (0.01, 2)})
-ax.plot(*np.array(path)[:, 1:].T, "w.-", scalex=False, scaley=False)
-ax.set_title("The climb, in white, on the slice at the best theta")
+ax.plot(*np.exp(path)[:, 1:].T, "wo-", markersize=4)
+ax.set(title="The climb, in white, on the slice at the best theta", xlim=(0.1, 20), ylim=(0.01, 2))
+ax.get_legend().remove()
 plt.show()
 
 # %% [markdown]
 # Notice the shelf at the top right: a long length scale with much noise, the story that "it is all
-# noise". A climb that starts there can stay there, so `tune` starts from several places.
-#
+# noise". It is so flat that a climb which starts far out on it stays there. So the package's
+# `tune`, which climbs in this way, starts from several places.
+
+# %%
+stuck = minimize(downhill, np.log([0.1, 100, 1]), jac=True, method="L-BFGS-B")
+assert -stuck.fun < best.log_marginal_likelihood() - 5
+
+# %% [markdown]
 # ## Too few points
 #
-# Give the optimiser only five readings. On the left it has found a curve through all five, and
-# concluded that there is no noise. The grey dots are fresh readings from the same source.
+# Give `tune` only five readings, and let it estimate a constant prior mean too, as it does by
+# default. On the left it has found a curve through all five, and concluded that there is no noise.
+# The grey dots are fresh readings from the same source.
 
-# %% tags=["hide-input"]
+# %%
 source = np.random.default_rng(18)
 more_x = source.uniform(0, 6, 105)
 more_y = np.sin(more_x) + 0.3 * source.standard_normal(105)
@@ -350,6 +359,7 @@ few_x, few_y = more_x[:5], more_y[:5]
 few = tune(few_x, few_y)
 assert few.best.noise < 1e-4
 
+# %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
 for ax, predictor, title in zip(axes, (few.best, few), ("The best model", "Averaged"), strict=True):
     plot.posterior(predictor, ax, limits=(0, 6)).get_legend().remove()
@@ -424,7 +434,7 @@ assert by_best < 0.8 and by_average > 0.9
 # and $-1$ at $x = 1$ and 3, with $\theta = 2$, $\ell = 3$ and $\sigma_n^2 = 0.4$. Logarithms are
 # natural.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=2, len_scale=3, noise=0.4).learn([1, 3], [4, -1])
 print(check(exercise, [0], L=[[1.5492, 0], [None, None]], weights=[None, None], lml=None))
 
@@ -432,15 +442,15 @@ print(check(exercise, [0], L=[[1.5492, 0], [None, None]], weights=[None, None], 
 # **7.2** Repeat it with $\ell = 0.8$. Which length scale do these two readings prefer, and which
 # term decides?
 
-# %%
+# %% tags=["remove-output"]
 shorter = GPR(theta=2, len_scale=0.8, noise=0.4).learn([1, 3], [4, -1])
 print(check(shorter, [0], Ky=[[2.4, None], [None, None]], weights=[None, None], lml=None))
 
 # %% [markdown]
-# **7.3** For the model of exercise 7.1, use (7.7) to predict the second reading from the first.
-# The cell compares your mean with that of a model which has seen only the first.
+# **7.3** For the model of exercise 7.1, use (7.7) to predict the second reading from the first. The
+# cell compares your mean with that of a model which has seen only the first.
 
-# %%
+# %% tags=["remove-output"]
 first_only = GPR(theta=2, len_scale=3, noise=0.4).learn([1], [4])
 print(check(first_only, [3], Ky=2.4, mean=None))
 

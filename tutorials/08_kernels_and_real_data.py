@@ -80,17 +80,19 @@ show_combinations()
 # interact(show_combinations, slow_len_scale=(1.0, 30.0, 1.0));
 
 # %% [markdown]
-# Both are valid, because both are the covariance of something. Let $g$ and $h$ be independent
-# random functions with mean 0 and kernels $k_g$ and $k_h$. Write $g$ for $g(x)$ and $g'$ for
-# $g(x')$, and likewise for $h$.
+# Both are true kernels, because each is the covariance of some random function. Let $g$ and $h$ be
+# independent random functions with mean 0 and kernels $k_g$ and $k_h$. Write $g$ for $g(x)$ and
+# $g'$ for $g(x')$, and likewise for $h$.
 #
 # $$
 # \begin{aligned}
 # \operatorname{Cov}(g + h, g' + h')
 # &= \operatorname{Cov}(g, g') + \operatorname{Cov}(h, h') && \text{the cross terms are 0, as in (2.2)} \\
 # &= k_g(x, x') + k_h(x, x') \\[1ex]
-# \operatorname{Cov}(g h, g' h') &= \operatorname{E}[g g' \, h h'] && \text{each product has mean 0} \\
-# &= \operatorname{E}[g g'] \operatorname{E}[h h'] && \text{independence} \\
+# \operatorname{Cov}(g h, g' h') &= \operatorname{E}[g g' \, h h']
+#     && \text{each product has mean 0} \\
+# &= \operatorname{E}[g g'] \operatorname{E}[h h']
+#     && \text{independence} \\
 # &= k_g(x, x') \, k_h(x, x')
 # \end{aligned}
 # $$
@@ -118,6 +120,12 @@ assert (len(y), len(future_y)) == (401, 120)
 
 
 # %% tags=["hide-input"]
+_, ax = plt.subplots(figsize=(9, 3), layout="constrained")
+ax.plot(X, y, "k.-", markersize=2, linewidth=0.5)
+ax.set(xlabel="year", ylabel="CO₂ (ppm)")
+plt.show()
+
+
 def show_model(model):
     """Draw the forecast, and what the model leaves unexplained."""
     _, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
@@ -137,7 +145,8 @@ def show_model(model):
 # %% [markdown]
 # The method is a loop: model the largest thing that you can see, call the rest noise, and look at
 # the rest. We guess each value by eye, and tune at the end. The readings are nowhere near 0, so we
-# estimate a constant prior mean, as in tutorial 5.
+# estimate a constant prior mean, as in tutorial 5. `show_model` draws a model's forecast beside its
+# residuals, under its log marginal likelihood (LML).
 #
 # **A trend.** The level moves by tens of ppm over decades. Try a std of 50 ppm and a length scale
 # of 50 years, with the wiggles, about 2 ppm, as noise.
@@ -170,7 +179,7 @@ show_model(model_3)
 # %% [markdown]
 # **Weather, and tuning.** Little pattern remains. Add a short RBF for whatever lasts a month or
 # two, and let `tune` adjust all eleven free values together. Each of our four stages has raised the
-# log marginal likelihood (LML).
+# LML.
 
 # %%
 weather = kernels.RBF(theta=0.2**2, len_scale=0.1)
@@ -192,10 +201,14 @@ plot.components(model_4, limits=(1980, 2002))
 plt.show()
 
 terms = trend, seasons, irregular
-shares = [term(X, future_X).T @ model_3.weights for term in terms]
-assert np.allclose(model_3.prior_mean(future_X) + sum(shares), model_3.predict_mean(future_X))
+parts = [term(X, future_X).T @ model_3.weights for term in terms]
+assert np.allclose(model_3.prior_mean(future_X) + sum(parts), model_3.predict_mean(future_X))
 
 # %% [markdown]
+# The first two bands are wide because the data cannot say whether a constant belongs to the trend,
+# the seasons or the prior mean. They fix only the sum. The last two terms die away soon after 1992,
+# so the forecast rests on the first two.
+#
 # ## Was the forecast honest?
 #
 # Over the ten held-out years, the root mean squared error is under 2 ppm. But the 95% band holds
@@ -206,10 +219,20 @@ held_out = scores.evaluate(model_4, future_X, future_y)
 print(f"RMSE {held_out.rmse:.2f} ppm, with {held_out.coverage:.0%} inside the 95% band")
 assert held_out.rmse < 2 and held_out.coverage < 0.9
 
+# %% tags=["hide-input"]
+_, ax = plt.subplots(figsize=(9, 3.4), layout="constrained")
+mean, std = model_4.predict(future_X, include_noise=True)
+ax.fill_between(future_X[:, 0], -1.96 * std, 1.96 * std, alpha=0.25, label="95% band")
+ax.axhline(0)
+ax.plot(future_X, future_y - mean, ".", color="C1", label="held out")
+ax.set(xlabel="year", ylabel="reading less forecast (ppm)")
+ax.legend(loc="upper left")
+plt.show()
+
 # %% [markdown]
-# The rise slowed in the early 1990s, and one such turn puts many months outside together. A band
-# is the model's doubt *if the kernel is right*. It does not cover the chance that the future is
-# unlike the past, so test on data that the model has not seen.
+# The rise slowed in the early 1990s, and one such turn puts many months outside together. A band is
+# the model's doubt *if the kernel is right*. It does not cover the chance that the future is unlike
+# the past, so test on data that the model has not seen.
 #
 # ## A kernel of your own
 #
@@ -268,7 +291,7 @@ assert np.allclose(walk.predict_mean(grid), np.interp(grid, [0, *times], [0, *po
 # **8.1** A random walk with $\theta = 2$ is seen, without noise, at 3 at time 1 and at 5 at time 4.
 # Predict at time 2. The `reference` model is the same GP in plain loops.
 
-# %%
+# %% tags=["remove-output"]
 exercise = reference.GPR(kernel=RandomWalk(theta=2.0)).learn([1, 4], [3, 5])
 mine = [[2, None], [None, None]]
 print(check(exercise, [2], Ky=mine, K_star=[None, None], mean=None, variance=None))
@@ -277,7 +300,7 @@ print(check(exercise, [2], Ky=mine, K_star=[None, None], mean=None, variance=Non
 # **8.2** Let $f(x) = a x + b$, where $a$ and $b$ are independent with mean 0 and variances 2 and 3.
 # Derive its kernel. With $\sigma_n^2 = 0.5$ and readings 2 and 3 at $x = 1$ and 2, predict at 4.
 
-# %%
+# %% tags=["remove-output"]
 line = GPR(kernel=kernels.Linear(2) + kernels.Constant(3), noise=0.5).learn([1, 2], [2, 3])
 print(check(line, [4], Ky=[[5.5, None], [None, None]], K_star=[None, None], mean=None, std=None))
 
@@ -285,7 +308,7 @@ print(check(line, [4], Ky=[[5.5, None], [None, None]], K_star=[None, None], mean
 # **8.3** A periodic kernel has $\theta = 2$, $\ell = 1.5$ and period 4, and $\sigma_n^2 = 0.5$. You
 # read 3 at $x = 0$. Predict at 2 and at 100. Which of the two is "closer"?
 
-# %%
+# %% tags=["remove-output"]
 yearly = GPR(kernel=kernels.Periodic(2, 1.5, period=4), noise=0.5).learn([0], [3])
 print(check(yearly, [2, 100], Ky=2.5, K_star=[None, None], mean=[None, None], std=[None, None]))
 

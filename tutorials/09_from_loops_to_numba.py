@@ -46,6 +46,8 @@ for ax in axes.flat:
 plt.show()
 
 # %% [markdown]
+# With $c$ running over the columns, that cell is
+#
 # $$
 # K_*[i, j] = \theta \exp\left(-\frac{1}{2 \ell^2} \sum_c (X[i, c] - X_*[j, c])^2\right)
 # $$
@@ -113,8 +115,8 @@ assert expected.nbytes == 8e6 and expected.nbytes * X.shape[1] == 64e6
 #
 # At its first call, `njit` notes the types of the arguments and turns the function into machine
 # code for those types. The running sum `d2` then lives in the processor, and there is no array of
-# differences. It is usually written as `@njit` above the function. Calling it shows that the source
-# is the very same.
+# differences. It is usually written as `@njit` above the function. Here we apply it to `loops`
+# itself, to show that not a line has changed.
 
 # %%
 measure("@njit", njit(loops))
@@ -297,7 +299,7 @@ assert np.isclose(kernels.RBF()([now], [next_second])[0, 0], math.exp(-1 / 2))
 # | the stds | $n^2 m$ additions and multiplications | 4 times |
 #
 # Once the kernel is fast, the factor dominates for large $n$, and no compiler changes its $n^3$.
-# Watch the ratio approach 8.
+# Watch the ratio climb towards 8.
 
 # %%
 points, targets = rng.normal(size=(2000, 8)), rng.normal(size=2000)
@@ -320,7 +322,7 @@ for n in list(seconds)[1:]:
 # (4, 1). Write down `Z`, and then `row` after each turn of the loop over `c` in
 # `squared_distances`. Finish $K_*$ with $\theta = 2.5$ and $\ell = 1.5$.
 
-# %%
+# %% tags=["remove-output"]
 exercise = GPR(theta=2.5, len_scale=1.5).learn([[1, 2]], [1])
 print(check(exercise, [[0, 0], [2, 2], [4, 1]], K_star=[0.8230, None, None]))
 

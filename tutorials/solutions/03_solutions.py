@@ -7,9 +7,9 @@ import numpy as np
 from gprlearn import GPR, check
 
 # %% [markdown]
-# **3.1** Two readings and three queries make a $2 \times 3$ matrix. The squared distances are
-# 1, 13 and 0 from the first point, and 4, 4 and 5 from the second. Each goes into
-# $3 \exp(-d^2 / 12.5)$. The last query is a training point, and still gets 3, with no noise.
+# **3.1** Two readings and three queries make a $2 \times 3$ matrix. The squared distances are 1, 13
+# and 0 from the first point, and 4, 4 and 5 from the second. Each goes into $3 \exp(-d^2 / 12.5)$.
+# The last query is a training point, and still gets 3, with no noise.
 
 # %%
 exercise = GPR(theta=3, len_scale=2.5, noise=0.5).learn([[0, 0], [1, 2]], [3, 1])

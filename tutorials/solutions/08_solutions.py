@@ -46,9 +46,9 @@ Ky = [[5.5, 7], [7, 11.5]]
 assert check(line, [4], Ky=Ky, K_star=[11, 19], K_star_star=35, mean=4.8772, std=1.8305).ok
 
 # %% [markdown]
-# **8.3** The query 2 is half a period away, so the sine is 1 and $K_* = 2 \exp(-2 / 2.25) = 0.8222$.
-# The query 100 is a whole number of periods away, so the sine is 0 and $K_* = 2$. To this kernel,
-# 100 is the very place that was measured.
+# **8.3** The query 2 is half a period away, so the sine is 1 and
+# $K_* = 2 \exp(-2 / 2.25) = 0.8222$. The query 100 is a whole number of periods away, so the sine
+# is 0 and $K_* = 2$. To this kernel, 100 is the very place that was measured.
 
 # %%
 yearly = GPR(kernel=kernels.Periodic(2, 1.5, period=4), noise=0.5).learn([0], [3])

@@ -27,8 +27,8 @@ assert check(exercise, [[0, 0], [2, 2], [4, 1]], K_star=[0.8230, 2.0018, 0.2709]
 # another thread may not have finished. Neither raises an error, and both may pass a small test.
 #
 # **9.3** Ten times the 2,000 points is $10^3$ times the work, so read your milliseconds as seconds.
-# It will be somewhat less, since part of your time went on the $n^2$ kernel values. $K_y$ takes
-# 3.2 GB, so memory often runs out before patience does.
+# It will be somewhat less, since part of your time went on the $n^2$ kernel values. $K_y$ takes 3.2
+# GB, so memory often runs out before patience does.
 
 # %%
 assert 20_000**2 * 8 == 3.2e9
