@@ -77,7 +77,7 @@ def notes(objective: Objective, summits: list[Array], ranges: Array) -> list[str
             found.append(f"{c.label} stopped at your bound, {value:.3g}; the optimum lies beyond.")
         elif c.role == "noise" and high < math.log(NOISE_FREE):
             continue  # the data are noise-free, which is no fault
-        elif c.role == "length" and low > math.log(10):
+        elif c.role == "length" and u > math.log(10) and low > 0:
             found.append(f"{c.label} is far longer than the data, so {_inputs(c, objective)}.")
         elif high - low > math.log(TOO_WIDE[c.role]):
             vague.append(c.label)
@@ -106,7 +106,9 @@ def _rival(objective: Objective, summits: list[Array], posterior: Posterior) -> 
             p.predict(between, float(p.data.noise.mean()) + p.jitter) for p in (posterior, other)
         )
         if (np.abs(ours.mean - theirs.mean) > np.minimum(ours.std, theirs.std)).any():
-            i = int(np.argmax(np.abs(u - best) * (1 - 0.99 * space.amplitude)))
+            # Name the value that says most about the difference; a theta says least.
+            telling = 1 - 0.9 * space.having("noise") - 0.99 * space.having("amplitude")
+            i = int(np.argmax(np.abs(u - best) * telling))
             yield (
                 f"A rival optimum, with {space.coordinates[i].label} = "
                 f"{space.units[i] * math.exp(u[i]):.3g}, is only {drop:.2f} lower in log "

@@ -17,11 +17,12 @@ from ..progress import progress
 from .fit import Fit, learned_with
 from .objective import OBJECTIVES, Objective
 from .space import Space
-from .starts import hop, ranked_starts
+from .starts import hop, leap, ranked_starts
 
 BUDGET = 3e11  # operations, a few seconds' worth, after which no further restart is begun
 SCANNED = 4  # climbs from the scan's hilltops, at most
-PATIENCE = 10  # restarts in a row that find nothing better, before giving up
+PATIENCE = 12  # restarts in a row that find nothing better, before giving up
+FEW_ROWS = 100
 FAR = 4.0  # values more than e⁴ times their unit all act much alike
 GAIN = 1e-4  # a climb ends when a step adds less than this to the log likelihood
 
@@ -111,7 +112,8 @@ def _search(
             if climb < min(len(starts), SCANNED):
                 start = starts[climb]
             else:
-                start = hop(space, max(summits, key=lambda summit: summit.value).u, rng)
+                top = max(summits, key=lambda summit: summit.value).u
+                start = hop(space, top, rng) if climb % 2 else leap(objective, top, rng)
             summits.append(_climb(objective, start, summits, bar))
     return sorted((s for s in summits if s.value > -math.inf), key=lambda s: -s.value)
 
@@ -121,10 +123,11 @@ def _worth_another(objective: Objective, summits: list[Summit], hilltops: int) -
     space, n = objective.space, len(objective.space.data.y)
     if len(summits) < min(hilltops, 2):
         return True
-    wanted, top = min(hilltops, SCANNED), max(summit.value for summit in summits)
-    if len(space) > 3:  # a scan all but maps three values; among more, hills hide
-        found_at = next(i for i, summit in enumerate(summits) if summit.value > top - 0.1)
-        wanted = max(wanted, found_at + 1) + min(2 * (len(space) - 3), PATIENCE)
+    top = max(summit.value for summit in summits)
+    found_at = next(i for i, summit in enumerate(summits) if summit.value > top - 0.1)
+    # A scan all but maps three values, and a few rows; among more values, hills hide.
+    patience = PATIENCE if len(space) > 3 else 3 * (n <= FEW_ROWS)
+    wanted = max(min(hilltops, SCANNED), found_at + 1) + patience
     work = objective.evaluations * n * n * (n + 200 * len(space.kernel.parts))
     return len(summits) < wanted and work < BUDGET
 

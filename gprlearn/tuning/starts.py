@@ -15,6 +15,8 @@ from .objective import Objective
 from .space import Space
 
 SMALL = 300  # rows; up to here a fine scan costs next to nothing
+SHARES = (0.5, 0.05, 2e-3, 1e-5)  # of y's variance, tried as the noise
+DRAWS = 8  # random choices that are scored for each leap; far cheaper than a climb
 
 
 def ranked_starts(objective: Objective, use_given: bool) -> list[Array]:
@@ -26,7 +28,9 @@ def ranked_starts(objective: Objective, use_given: bool) -> list[Array]:
         values = [-math.inf, *(value for value, _ in ladder), -math.inf]
         found += [rung for i, rung in enumerate(ladder) if values[i] < rung[0] >= values[i + 2]]
     if use_given:
-        found.append(_best_noise(objective, space.given(), rescale=False))
+        found.append(_best_noise(objective, space.given(), SHARES, rescale=False))
+    if lone := [_best_noise(objective, u, (0.02,)) for u in _one_column_each(space)]:
+        found.append(max(lone, key=lambda start: start[0]))
     found.sort(key=lambda start: -start[0])
     return [u for value, u in found if value > -math.inf]
 
@@ -34,12 +38,23 @@ def ranked_starts(objective: Objective, use_given: bool) -> list[Array]:
 def hop(space: Space, best: Array, rng: np.random.Generator) -> Array:
     """Return a start some way from the best choice so far.
 
-    Rival optima mostly differ in which columns they ignore. A very long length scale feels no
-    slope that would bring it back, so bring it back here.
+    Rival optima mostly differ in which columns and parts they ignore. A very long length scale, or
+    a very small theta or noise, feels no slope that would bring it back, so bring it back here.
     """
-    shaken = space.having("length", "other") if space.having("length", "other").any() else 1.0
-    recalled = np.where(space.having("length"), np.minimum(best, 0.5), best)
-    return space.clip(recalled + shaken * rng.standard_normal(len(space)))
+    lengths = space.having("length")
+    recalled = np.where(lengths, np.minimum(best, 0.5), best)
+    recalled = np.where(space.having("amplitude"), np.maximum(best, -2.0), recalled)
+    recalled = np.where(space.having("noise"), np.clip(best, -8.0, -2.0), recalled)
+    return space.clip(recalled + (1 - space.having("period")) * rng.standard_normal(len(space)))
+
+
+def leap(objective: Objective, best: Array, rng: np.random.Generator) -> Array:
+    """Return a start that owes nothing to the best choice but its periods: the best of a few."""
+    space = objective.space
+    draws = 1.5 * rng.standard_normal((DRAWS, len(space))) - space.having("length")
+    draws = np.where(space.having("noise"), rng.uniform(-8, -1, draws.shape), draws)
+    draws = np.where(space.having("period"), best, draws)
+    return max((_rescaled(objective, space.clip(u), True) for u in draws), key=lambda f: f[0])[1]
 
 
 def _bases(objective: Objective, use_given: bool) -> Iterator[Array]:
@@ -80,6 +95,14 @@ def _ladder(space: Space, base: Array) -> list[Array]:
     return [base]
 
 
+def _one_column_each(space: Space) -> Iterator[Array]:
+    """Yield choices that heed a single column, whose fine detail the others would drown."""
+    own = [i for i, c in enumerate(space.coordinates) if c.role == "length" and c.index is not None]
+    for i in own if len(own) > 1 else []:
+        for u in (-1.5, -3.0):
+            yield space.clip(_with(2.0 * space.having("length"), i, u))
+
+
 def _periods(objective: Objective, i: int) -> list[float]:
     """Return u for the strongest peaks of the periodogram, and for their doubles."""
     space = objective.space
@@ -102,12 +125,14 @@ def _with(u: Array, i: int, value: float) -> Array:
     return changed
 
 
-def _best_noise(objective: Objective, u: Array, rescale: bool = True) -> tuple[float, Array]:
+def _best_noise(
+    objective: Objective, u: Array, shares: tuple[float, ...] = (), rescale: bool = True
+) -> tuple[float, Array]:
     """Try a few shares of noise, and return the best likelihood with its choice."""
     space = objective.space
     if not space.having("noise").any():
         return _rescaled(objective, u, rescale)
-    shares = [0.5, 0.05, 2e-3, 1e-5] if len(space.data.y) <= SMALL or not rescale else [0.05, 5e-4]
+    shares = shares or (SHARES if len(space.data.y) <= SMALL else (0.05, 5e-4))
     tries = [_rescaled(objective, space.clip(_with(u, -1, math.log(s))), rescale) for s in shares]
     return max(tries, key=lambda found: found[0])
 

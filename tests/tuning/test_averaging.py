@@ -1,9 +1,13 @@
 """The averaged prediction, and what a fit says of itself."""
 
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process import kernels as sk
 
 from gprlearn import datasets, scores, tune
 from gprlearn.kernels import Periodic
@@ -111,12 +115,17 @@ def test_what_needs_attention_is_said():
 
 def test_a_rival_optimum_is_named():
     # A slow wave with a fast ripple: the ripple is either signal or noise.
-    x = np.linspace(0, 10, 17) + np.tile([0, 0.3], 9)[:17]
-    notes = [
-        " ".join(tune(x, np.sin(x / 2) + a * np.sin(3 * x)).notes)
-        for a in (0.15, 0.2, 0.25, 0.3, 0.35)
-    ]
-    assert any("rival optimum, with len_scale" in note for note in notes)
+    x = np.array([0.5, 0.5, 0.5, 2.3, 2.9, 3.8, 4.1, 4.3, 5.2, 6.5, 8.1, 8.1, 9.7, 10.0])
+    y = np.array([55, 49, 54, 105, 117, 66, 79, 95, 55, 6, -100, -99, -126, -126]) / 100
+    short, long = (
+        GaussianProcessRegressor(1.0 * sk.RBF(scale) + sk.WhiteKernel(noise), alpha=0)
+        .fit(x[:, None], y)
+        .kernel_.k1.k2.length_scale
+        for scale, noise in ((0.8, 1e-3), (3, 0.05))
+    )
+    fit = tune(x, y, mean=0.0)
+    rival = re.search(r"rival optimum, with len_scale = ([\d.]+)", " ".join(fit.notes))
+    assert sorted([fit.best.len_scale, float(rival[1])]) == approx([short, long], rel=0.01)
 
 
 def test_the_average_follows_an_update_of_the_best_model():
