@@ -288,8 +288,8 @@ print(check(exercise, [1, 0], Ky=[[3.5, 2.5110], [2.5110, 3.5]]))
 print(check(exercise, [1, 0], Ky=[[3.25, 2.0110], [2.0110, 3.25]]))
 
 # %% [markdown]
-# **2.4** The second reading of exercise 2.1 came from a worse instrument, with a noise variance of
-# 2. Which step of the derivation changes, and what is $K_y$ now?
+# **2.4** The second reading of exercise 2.1 came from a worse instrument, whose noise variance
+# is 2. Which step of the derivation changes, and what is $K_y$ now?
 
 # %% tags=["remove-output"]
 uneven = GPR(theta=3, len_scale=2.5).learn([[0, 0], [1, 2]], [3, 1], noise=[0.5, 2])

@@ -217,8 +217,9 @@ plt.show()
 # %% [markdown]
 # The picture shows the first column. Points 3 and 4 are equally far from the query, yet their
 # shares are 0.3553 and 0.1552, and that of point 2 is *negative*. Seen from the query, point 2 lies
-# behind point 3. If the function rises from one to the other it probably goes on rising, so a lower
-# $y_2$ means a higher prediction. A GP follows slopes: it is more than an average of neighbours.
+# behind point 3. If the function rises from point 2 to point 3, it probably goes on rising, so a
+# lower $y_2$ means a higher prediction. A GP follows slopes: it is more than an average of
+# neighbours.
 #
 # ## The mean as weighted bumps
 #

@@ -87,7 +87,8 @@ show_combinations()
 # $$
 # \begin{aligned}
 # \operatorname{Cov}(g + h, g' + h')
-# &= \operatorname{Cov}(g, g') + \operatorname{Cov}(h, h') && \text{the cross terms are 0, as in (2.2)} \\
+# &= \operatorname{Cov}(g, g') + \operatorname{Cov}(h, h')
+#     && \text{the cross terms are 0, as in (2.2)} \\
 # &= k_g(x, x') + k_h(x, x') \\[1ex]
 # \operatorname{Cov}(g h, g' h') &= \operatorname{E}[g g' \, h h']
 #     && \text{each product has mean 0} \\
