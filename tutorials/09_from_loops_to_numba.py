@@ -266,7 +266,8 @@ plt.show()
 #
 # - **A better exponential.** It splits off a whole power of 2, which can be written straight into a
 #   number's bits. That replaces our squarings, which multiplied the rounding error by 128.
-# - **Blocks.** It works on a few hundred points at a time, so that they stay in the core's cache.
+# - **Registers.** It takes a few vectors' worth of points at a time, so that their running sums
+#   stay in the processor, where ours go back to `row` after each column.
 # - **Symmetry.** For $K_y$ it computes only one triangle.
 # - **Threads only when they pay.** Waking them takes longer than filling a small matrix.
 # - **Compiling once.** A kernel is passed in as data, so sums and products need no new machine
