@@ -179,3 +179,12 @@ def test_the_values_that_each_mistake_gives(mistake):
     route = "cholesky" if work.method == "cholesky" else "cofactors"
     for step, values in solve(exercise, mistake, route=route, decimals=12).items():
         np.testing.assert_allclose(work.result(step), np.nan_to_num(values), atol=1e-8)
+
+
+def test_round_numbers_that_a_mistake_gives_are_not_made_up():
+    exercise = Exercise(np.c_[[0.0, 10]], np.array([1.0, 3]), np.c_[[2.0]], len_scale=4.5)
+    values = solve(exercise, "len-scale-not-squared")
+    assert values["Ky"].tolist() == [[2.8, 0], [0, 2.8]]
+    report = checked(exercise, **values)
+    assert report.mistakes == ["len-scale-not-squared"]
+    assert "Ky_inv" in report.follows

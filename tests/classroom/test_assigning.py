@@ -8,19 +8,20 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from checking.simulated_student import solve
+from checking.simulated_student import Exercise, solve
 from simulated_class import exercises, page, read_csv, snapshot, words, write_csv
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
-from gprlearn import TooLargeError
+from gprlearn import TooLargeError, check
 from gprlearn.classroom import assign, drawing, mark, pages
+from gprlearn.classroom.design import Design
 from gprlearn.cli import main
 
 IDS = [f"{i:03}" for i in range(40)]
 AWKWARD = [
     *("Zoë Ñandú", "李 伟", "a/b", "a\\b", "../up", "<script>alert(1)</script>", "`x` {{ y }}"),
-    *("=1+1", "+x", "@x", "007", "7", "Ann", "ann", "CON", "...", '"Q", R', "#5", "é" * 200),
+    *("=1+1", "+x", "@x", "007", "7", "ann", "Ann", "CON", "...", '"Q", R', "#5", "é" * 200),
 ]
 HIDEABLE = [
     *("missing-half", "len-scale-not-squared", "distance-not-squared", "theta-squared"),
@@ -48,12 +49,31 @@ def test_problems_are_pleasant_and_the_key_is_right(tmp_path, sizes):
             np.testing.assert_allclose(got, values, rtol=0, atol=5.001e-5)
 
 
-def test_no_mistake_hides_even_in_final_answers(tmp_path):
-    assign(IDS, tmp_path, seed=0, steps="mean,variance")
-    for exercise in exercises(tmp_path).values():
-        ways = [solve(exercise, mistake, decimals=12) for mistake in ("", *HIDEABLE)]
-        for a, b in combinations(ways, 2):
-            assert max(abs(a[step] - b[step]).max() for step in ("mean", "variance")) > 0.003
+def dealt(count, **options):
+    """Draw problems without writing their pages."""
+    dealer = drawing.Dealer(Design(**options), seed=0)
+    drawn = (dealer.deal(str(i)) for i in range(count))
+    return [Exercise(*map(np.array, givens[:3]), *givens[3:]) for givens in drawn]
+
+
+def test_no_mistake_hides_even_in_final_answers():
+    for exercise in dealt(60, steps=("variance", "std")):
+        ways = [solve(exercise, m, decimals=12)["variance"] for m in ("", *HIDEABLE)]
+        assert min(abs(a - b).item() for a, b in combinations(ways, 2)) > 0.003
+
+
+def test_a_neighbours_mean_is_no_use_with_either_sign():
+    means = [
+        solve(exercise, decimals=12)["mean"].item() for exercise in dealt(300, steps=("mean",))
+    ]
+    assert len(set(np.abs(means).round(4))) == 300
+
+
+def test_four_decimals_are_enough_and_guesses_are_not():
+    for exercise in dealt(40, points=5, steps=("Ky_inv", "mean", "std")):
+        work = {step: solve(exercise, decimals=12)[step] for step in ("Ky_inv", "mean", "std")}
+        assert "More decimals" not in str(check(exercise.model(), exercise.queries, **work))
+        assert all(abs(values - guess).min() > 5e-4 for values in work.values() for guess in (0, 1))
 
 
 def test_no_two_students_share_their_answers_even_after_a_late_one(tmp_path):
@@ -103,6 +123,11 @@ def test_a_late_student_changes_nobody_else(tmp_path):
         assert after[table].startswith(before[table])
         assert read_csv(tmp_path / table)[-1][0] == "late"
     assert len(exercises(tmp_path)["late"].X) == 3
+
+
+def test_a_late_student_never_takes_over_a_file_name(tmp_path):
+    assign(["a/b"], tmp_path)
+    assert assign(["A:B"], tmp_path).sheets["A:B"].name == "A_B-2.html"
 
 
 def test_answers_typed_into_the_blank_table_survive_a_late_student(tmp_path):
@@ -209,6 +234,7 @@ def test_the_commands_load_neither_numba_nor_matplotlib(tmp_path):
     write_csv(tmp_path / "r.csv", [["student"], ["a"]])
     script = """
 import os, sys
+from gprlearn.classroom.design import Design
 from gprlearn.cli import main
 os.chdir(sys.argv[1])
 for line in ("assign r.csv --out s", "mark s s/key/answers.csv --out m", "practice"):

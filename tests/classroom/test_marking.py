@@ -137,8 +137,17 @@ def test_a_zero_beside_a_right_value_is_a_slip_and_not_filler(marked):
 
 
 def test_a_copying_error_that_was_not_carried_on_costs_one_step(marked):
-    for result in marked(lambda _, work: work | {"Ky": work["Ky"] + [[0, 0.27], [0, 0]]}):
-        assert (lost(result), result.steps["Ky"]) == ({"Ky"}, 0.75)
+    for result in marked(lambda _, work: work | {"K_star": work["K_star"] + [[0.27], [0]]}):
+        assert (lost(result), result.steps["K_star"]) == ({"K_star"}, 0.5)
+
+
+def test_the_zeros_of_L_earn_nothing_but_a_value_there_costs(marked):
+    def with_L(change):
+        results = marked(lambda _, work: work | {"L": work["L"] + change}, "cholesky")
+        return {result.steps["L"] for result in results}
+
+    assert with_L(np.diag([0, 0, 0.27])) == {5 / 6}
+    assert with_L(np.eye(3, k=2)) == {6 / 7}
 
 
 def test_too_few_decimals_cost_one_step_and_excuse_no_slip(marked):
@@ -156,6 +165,25 @@ def test_half_a_symmetric_or_triangular_matrix_is_enough(marked):
         return work | {step: np.where(below, work[step], np.nan) for step in ("Ky", "L")}
 
     assert {result.percent for result in marked(halved, "cholesky")} == {100}
+
+
+def test_feedback_sets_a_value_beside_what_should_have_followed(tmp_path):
+    mark(ISSUED, ISSUED / "handed-in.csv", tmp_path)
+    table = page(tmp_path / "feedback/Zoë_Example.html").select("table")[-1]
+    shown = {row.td.text: [td.text for td in row("td")[1:]] for row in table("tr")[1:]}
+    exercise = exercises(ISSUED)["Zoë Example"]
+    hers, right = solve(exercise, "noise-omitted"), solve(exercise, decimals=12)
+    assert shown["Ky[0,0]"] == [f"{hers['Ky'][0, 0]:.4f}", "", f"{right['Ky'][0, 0]:.4f}"]
+    expected = [hers["mean"][0], hers["mean"][0], right["mean"][0]]
+    np.testing.assert_allclose(np.float64(shown["mean[0]"]), expected, atol=1e-4)
+
+
+def test_the_most_common_mistake_comes_first(tmp_path):
+    made = ["variance-sign", "missing-half", "missing-half", "noise-omitted"]
+    assign(list("abcd"), tmp_path, seed=1)
+    work = {who: solve(e, m) for (who, e), m in zip(exercises(tmp_path).items(), made, strict=True)}
+    mark(tmp_path, hand_in(tmp_path, work, tmp_path / "in.csv"), tmp_path)
+    assert page(tmp_path / "summary.html").select_one(".chart td").text == "missing-half"
 
 
 def test_earlier_marks_are_kept(tmp_path):

@@ -126,3 +126,12 @@ def test_nothing_is_compiled():
         "assert not {'numba', 'matplotlib'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("method", "helper"), [("inverse", "A"), ("cholesky", "V")])
+def test_an_opened_variance_shows_where_its_terms_come_from(method, helper):
+    model = GPR(2.5, 1.5, 0.3).learn([0, 1], [1, 3])
+    text = explain(model, [2], method).cell("variance", 0).to_text()
+    assert (
+        text.index(f"{helper}[0,0] =") < text.index(f"{helper}[1,0] =") < text.index("cov[0,0] =")
+    )
