@@ -3,9 +3,9 @@
 import contextlib
 import zlib
 from collections.abc import Callable
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -59,44 +59,39 @@ def address_of(dispatcher: Any, signature: tuple[Any, ...]) -> int:
 class Entry:
     """A function that Python calls: `entry.compiled(...)`. It runs without the GIL."""
 
+    compiled: Callable[..., Any]  # these two appear on first use
+    address: int
+
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         function.__qualname__ += f"_{_SOURCES:08x}"
         self.function = function
         self.dispatcher = njit(**_OPTIONS | {"nogil": True} | options)(function)
+        hints = function.__annotations__
+        self.signature = tuple(numba_type(hints[name]) for name in hints if name != "return")
 
-    @cached_property
-    def signature(self) -> tuple[Any, ...]:
-        """The Numba type of each argument."""
-        hints = get_type_hints(self.function, include_extras=True)
-        del hints["return"]
-        return tuple(map(numba_type, hints.values()))
+    def __getattr__(self, name: str) -> Any:
+        # Not cached_property: in Python 3.11 that holds a lock, which deadlocks with the compiler's.
+        if name not in ("compiled", "address"):
+            raise AttributeError(name)
+        with numba.core.compiler_lock.global_compiler_lock:
+            if name not in vars(self):
+                self._compile()
+        return vars(self)[name]
 
-    @cached_property
-    def compiled(self) -> Callable[..., Any]:
-        """The function, for arguments that fit its signature."""
-        return self.compile(self.signature)
-
-    @cached_property
-    def address(self) -> int:
-        """Where its machine code lies."""
-        return address_of(self.compiled, self.signature)
-
-    def compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
-        """Return the function with machine code for these types, from the cache if it is there."""
+    def _compile(self) -> None:
+        """Get the machine code, from the cache if it is there."""
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RuntimeError("gprlearn.GPR needs Numba's compiler. Use gprlearn.reference.GPR.")
-        with numba.core.compiler_lock.global_compiler_lock:
-            for name, routine in _shared.items():
-                if routine is self:  # it can only call those that were defined before it
-                    break
-                add_symbol(name, routine.address)
-            if not self.dispatcher.signatures:
-                with contextlib.suppress(RuntimeError):  # no folder at all is writable
-                    self.dispatcher.enable_caching()
-            self.dispatcher.disable_compile(False)
-            self.dispatcher.compile(signature)
-            self.dispatcher.disable_compile()
-        return self.dispatcher  # type: ignore[no-any-return]
+        for symbol, routine in _shared.items():
+            if routine is self:  # it can only call those that were defined before it
+                break
+            add_symbol(symbol, routine.address)
+        with contextlib.suppress(RuntimeError):  # no folder at all is writable
+            self.dispatcher.enable_caching()
+        self.dispatcher.compile(self.signature)
+        self.address = address_of(self.dispatcher, self.signature)
+        self.dispatcher.disable_compile()
+        self.compiled = self.dispatcher
 
 
 _shared: dict[str, Entry] = {}

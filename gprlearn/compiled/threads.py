@@ -1,8 +1,7 @@
 """One gate that decides how many threads a job gets.
 
 Each loop is written once, as a serial function that claims tiles of the job until none are left.
-The parallel driver just runs that function on several threads. BLAS is held to one thread
-meanwhile, since two pools that want the same cores stall each other.
+The parallel driver just runs that function on several threads.
 """
 
 import multiprocessing
@@ -10,7 +9,8 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -57,6 +57,14 @@ def tile_height(n: int, rows: int, workers: int) -> int:
 class Loop(Entry):
     """A serial function `work(counter, ...)` that can be run on several threads at once."""
 
+    def __init__(self, function: Callable[..., None]) -> None:
+        super().__init__(function)
+        # Each loop gets its own copy of the driver, for its own types, in a cache file of its own.
+        drive = FunctionType(_drive.__code__, globals())
+        drive.__qualname__ = f"drive{function.__name__}"
+        self.driver = Entry(drive, parallel=True)
+        self.driver.signature = (numba.int64, numba.int64, numba.types.Tuple(self.signature))
+
     def run(self, workers: int, *arguments: Any) -> None:
         """Run it on `workers` threads, or on this one alone if another job has the pool."""
         counter = np.zeros(1, np.int64)
@@ -64,17 +72,11 @@ class Loop(Entry):
             self.compiled(counter, *arguments)
             return
         try:
-            self.driver(workers, self.address, (counter, *arguments))
+            self.driver.compiled(workers, self.address, (counter, *arguments))
         finally:
             _pool.release()
 
-    @cached_property
-    def driver(self) -> Callable[..., None]:
-        """The `@njit(parallel=True)` function that runs this loop on each thread."""
-        return _drive.compile((numba.int64, numba.int64, numba.types.Tuple(self.signature)))
 
-
-@partial(Entry, parallel=True)
 def _drive(workers: int, address: int, arguments: tuple[Any, ...]) -> None:
     # Calling by address spares compiling each loop a second time, as a part of this one.
     for _ in prange(workers):

@@ -26,10 +26,12 @@ CROWDED = """
         pools = threadpoolctl.threadpool_info()
         return dict(os.environ), [p["num_threads"] for p in pools if p["user_api"] == "blas"]
 
-    before, expected = settings(), job()
-    with ThreadPoolExecutor(4) as pool:
-        for result in pool.map(job, range(12)):
-            np.testing.assert_allclose(result, expected, rtol=1e-9)
+    before = settings()
+    with ThreadPoolExecutor(4) as pool:  # which also load the machine code, all at once
+        results = list(pool.map(job, range(12)))
+    expected = job()
+    for result in results:
+        np.testing.assert_array_equal(result, expected)
     assert settings() == before
 
     if hasattr(os, "fork"):
@@ -108,6 +110,6 @@ def test_the_inner_loops_use_vector_instructions():
 
 
 def test_covariance_is_built_by_a_parallel_kernel():
-    assert covariance._fill.driver.targetoptions["parallel"]
+    assert covariance._fill.driver.compiled.targetoptions["parallel"]
     X = problem(700)[0]
     assert_close(gprlearn.kernels.Linear(2)(X), 2 * np.inner(X, X))

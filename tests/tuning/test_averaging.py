@@ -121,7 +121,7 @@ def test_a_rival_optimum_is_named():
         GaussianProcessRegressor(1.0 * sk.RBF(scale) + sk.WhiteKernel(noise), alpha=0)
         .fit(x[:, None], y)
         .kernel_.k1.k2.length_scale
-        for scale, noise in ((0.8, 1e-3), (3, 0.05))
+        for scale, noise in ((0.8, 1e-3), (2.2, 0.03))
     )
     fit = tune(x, y, mean=0.0)
     rival = re.search(r"rival optimum, with len_scale = ([\d.]+)", " ".join(fit.notes))
