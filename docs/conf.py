@@ -40,6 +40,7 @@ nb_code_prompt_hide = "Hide the {type}"
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+napoleon_numpy_docstring = False  # a second pass would undo keep_colons
 
 html_theme = "furo"
 html_static_path = ["site.css"]

@@ -328,3 +328,6 @@ print(check(model, [3, 3], K_star=[0.1353, None, None, None, None], mean=None))
 # %% [markdown]
 # **5.4** Without computing anything, say what that model predicts at (4, 2), and with what std.
 # What are the five shares there?
+#
+# For more, run `gprlearn practice` in a terminal. It sets a new problem each time, and checks each
+# step as you type it.

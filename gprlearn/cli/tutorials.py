@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
     folder = arguments.folder.expanduser()
     for path, is_new in write_notebooks(folder, arguments.solutions).items():
         print(f"wrote {path}" if is_new else f"kept  {path} (already there)")
-    print(f"To open them: jupyter lab {shlex.quote(str(folder))}", file=sys.stderr)
+    command = f"jupyter lab {shlex.quote(str(folder))}"
+    print(f"To open them, with jupyterlab installed: {command}", file=sys.stderr)
 
 
 def write_notebooks(folder: Path, solutions: bool) -> dict[Path, bool]:

@@ -28,8 +28,8 @@ assert np.linalg.solve(work.L, [4, -1]).round(4).tolist() == [2.5820, -3.1799]
 assert np.linalg.solve(work.L, work.K_star[:, 0]).round(4).tolist() == [1.2212, -0.0428]
 
 # %% [markdown]
-# **6.2** Keep all of it, since by (6.2) no row depends on a later one. The new row of $K_y$ is
-# 1.2131, 1.8919 and 2.4, so
+# **6.2** Keep all of it, since by equation (6.2) no row depends on a later one. The new row of
+# $K_y$ is 1.2131, 1.8919 and 2.4, so
 #
 # $$
 # \begin{aligned}
