@@ -124,7 +124,7 @@ class Report(Feedback):
         assert error
         yield Paragraph(f"The first error: your {self.complaint()}.")
         sheet = Sheet(self.record, self.steps[error.step].method, self.decimals)
-        if error.step == "std":
+        if error.step == "std" and "variance" not in self.steps:
             yield from cell(sheet, "variance", *error.index)
         yield from cell(sheet, error.step, *error.index)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .document import Equation
 from .kernel_cells import kernel_cell
+from .notation import symbols
 from .problem import SIDES
 from .sheet import MOST_SHOWN, Sheet
 
@@ -44,9 +45,10 @@ def _groundwork(sheet: Sheet, name: str, index: tuple[int, ...]) -> list[Equatio
     if name == "variance":
         return cell(sheet, "cov", *index, *index)
     if name == "cov" and sheet.problem.n <= MOST_SHOWN:
-        helper = "A" if sheet.method == "inverse" else "V"
+        helper, divisor = ("A", "Ky_inv") if sheet.method == "inverse" else ("V", "L**-1")
         columns = sorted({index[1]} if helper == "A" else {*index})
-        return [line(sheet, helper, k, j) for j in columns for k in range(sheet.problem.n)]
+        lines = (line(sheet, helper, k, j) for j in columns for k in range(sheet.problem.n))
+        return [Equation(symbols(helper), [symbols(f"{divisor} @ K_star")]), *lines]
     if name == "weights" and sheet.method == "cholesky":
         return [line(sheet, "z", *index)]
     if name == "lml":

@@ -70,10 +70,13 @@ def test_a_neighbours_mean_is_no_use_with_either_sign():
 
 
 def test_four_decimals_are_enough_and_guesses_are_not():
-    for exercise in dealt(40, points=5, steps=("Ky_inv", "mean", "std")):
-        work = {step: solve(exercise, decimals=12)[step] for step in ("Ky_inv", "mean", "std")}
+    for exercise in dealt(40, points=4, queries=3, steps=(*Design().steps, "lml")):
+        work = solve(exercise, decimals=12)
         assert "More decimals" not in str(check(exercise.model(), exercise.queries, **work))
-        assert all(abs(values - guess).min() > 5e-4 for values in work.values() for guess in (0, 1))
+        for guess in (0, 1):
+            guessed = {step: np.full_like(values, guess) for step, values in work.items()}
+            report = check(exercise.model(), exercise.queries, **guessed)
+            assert not any(verdict.right.any() for verdict in report.steps.values())
 
 
 def test_no_two_students_share_their_answers_even_after_a_late_one(tmp_path):

@@ -60,7 +60,7 @@ def test_a_mistake_is_named_at_once_and_the_step_asked_again(typing, exercise):
 
 def test_a_step_can_be_shown_and_a_bad_line_costs_nothing(typing, exercise):
     right = solve(exercise)
-    said = typing("?", "", "one two", "1 2 3", "2.5,125 3", *rows(right["K_star"]))
+    said = typing("?", "", "one two", "1 2 3", "1,234.5 3", *rows(right["K_star"]))
     assert f"= {right['Ky'][0, 1]:.4f}" in said
     assert said.count("Type 2 numbers") == 4
     assert "1 of 8 steps" in said
