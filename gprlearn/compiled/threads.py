@@ -23,7 +23,7 @@ from .lanes import WIDTH
 from .machine import call_compiled
 
 # Work is counted in floating-point operations of a matrix product.
-PARALLEL_WORK = 7e6  # about 0.15 ms: less than this does not repay waking a thread
+PARALLEL_WORK = 2e6  # about 20 µs: less than this does not repay waking a thread
 TILE_ENTRIES = 2**23  # all the threads' tiles together stay within 67 MB
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it
@@ -85,18 +85,21 @@ def _drive(workers: int, address: int, arguments: tuple[Any, ...]) -> None:
 
 @cache
 def _start_pool() -> None:
-    """Load Numba's threading layer so that its idle threads sleep instead of spinning.
+    """Load Numba's threading layer so that its idle threads soon sleep.
 
-    Spinning threads would slow the user's next matrix product tenfold. OpenMP reads the setting
-    once, as it loads, so the environment is put back at once.
+    Spinning for long, they would slow the user's next matrix product tenfold; not at all, and each
+    loop of a job would have to wake them. OpenMP reads the settings once, as it loads, so the
+    environment is put back at once.
     """
-    is_ours = "OMP_WAIT_POLICY" not in os.environ
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    ours = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "3000"}  # about 50 µs
+    if ours.keys() & os.environ.keys():  # the user has chosen
+        ours = {}
+    os.environ.update(ours)
     try:
         numba.get_num_threads()
     finally:
-        if is_ours:
-            del os.environ["OMP_WAIT_POLICY"]
+        for name in ours:
+            del os.environ[name]
 
 
 @cache

@@ -17,12 +17,11 @@ from ..progress import progress
 from .fit import Fit, learned_with
 from .objective import OBJECTIVES, Objective
 from .space import Space
-from .starts import hop, leap, ranked_starts
+from .starts import SMALL, hop, leap, ranked_starts
 
-BUDGET = 3e11  # operations, a few seconds' worth, after which no further restart is begun
+BUDGET = 1e12  # operations, a few seconds' worth, after which no further restart is begun
 SCANNED = 4  # climbs from the scan's hilltops, at most
 PATIENCE = 12  # restarts in a row that find nothing better, before giving up
-FEW_ROWS = 100
 FAR = 4.0  # values more than e⁴ times their unit all act much alike
 GAIN = 1e-4  # a climb ends when a step adds less than this to the log likelihood
 
@@ -126,7 +125,7 @@ def _worth_another(objective: Objective, summits: list[Summit], hilltops: int) -
     top = max(summit.value for summit in summits)
     found_at = next(i for i, summit in enumerate(summits) if summit.value > top - 0.1)
     # A scan all but maps three values, and a few rows; among more values, hills hide.
-    patience = PATIENCE if len(space) > 3 else 3 * (n <= FEW_ROWS)
+    patience = PATIENCE if len(space) > 3 else 3 * (n <= SMALL)
     wanted = max(min(hilltops, SCANNED), found_at + 1) + patience
     work = objective.evaluations * n * n * (n + 200 * len(space.kernel.parts))
     return len(summits) < wanted and work < BUDGET

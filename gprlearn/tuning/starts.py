@@ -14,7 +14,7 @@ from . import scales
 from .objective import Objective
 from .space import Space
 
-SMALL = 300  # rows; up to here a fine scan costs next to nothing
+SMALL = 100  # rows; up to here a fine scan costs next to nothing
 SHARES = (0.5, 0.05, 2e-3, 1e-5)  # of y's variance, tried as the noise
 DRAWS = 8  # random choices that are scored for each leap; far cheaper than a climb
 
@@ -98,7 +98,7 @@ def _ladder(space: Space, base: Array) -> list[Array]:
 def _one_column_each(space: Space) -> Iterator[Array]:
     """Yield choices that heed a single column, whose fine detail the others would drown."""
     own = [i for i, c in enumerate(space.coordinates) if c.role == "length" and c.index is not None]
-    for i in own if len(own) > 1 else []:
+    for i in own if len(own) > 1 and len(space.data.y) <= SMALL else []:
         for u in (-1.5, -3.0):
             yield space.clip(_with(2.0 * space.having("length"), i, u))
 

@@ -118,10 +118,10 @@ def test_a_rival_optimum_is_named():
     x = np.array([0.5, 0.5, 0.5, 2.3, 2.9, 3.8, 4.1, 4.3, 5.2, 6.5, 8.1, 8.1, 9.7, 10.0])
     y = np.array([55, 49, 54, 105, 117, 66, 79, 95, 55, 6, -100, -99, -126, -126]) / 100
     short, long = (
-        GaussianProcessRegressor(1.0 * sk.RBF(scale) + sk.WhiteKernel(noise), alpha=0)
+        GaussianProcessRegressor(0.65 * sk.RBF(scale) + sk.WhiteKernel(noise), alpha=0)
         .fit(x[:, None], y)
         .kernel_.k1.k2.length_scale
-        for scale, noise in ((0.8, 1e-3), (2.2, 0.03))
+        for scale, noise in ((0.8, 1e-3), (2.3, 0.013))
     )
     fit = tune(x, y, mean=0.0)
     rival = re.search(r"rival optimum, with len_scale = ([\d.]+)", " ".join(fit.notes))
