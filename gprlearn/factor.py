@@ -1,5 +1,6 @@
 """Factorise Ky = L Lᵀ, adding jitter only where Ky is numerically singular."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ class Factor(NamedTuple):
     L: Array  # n × n; only its lower triangle has meaning
     jitter: float
     trace: float  # of Ky, without jitter
+    # The larger array that L is a corner of. Models may share a factor, so the first one that
+    # extends it takes this out of the list.
+    room: list[Array]
 
 
 def factorise(kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = None) -> Factor:
@@ -28,17 +32,16 @@ def factorise(kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = N
     n = len(X)
     if earlier is not None and len(earlier.L) == n:
         return earlier
-    require_memory("Ky", n, n, "An exact GP needs it whole: learn from fewer rows.")
-    program, L = compiled.as_program(kernel, X.shape[1]), np.empty((n, n))
+    if earlier is not None and earlier.jitter:
+        earlier = None
+    program, room = compiled.as_program(kernel, X.shape[1]), _room_for(n, earlier)
+    L = room[:n, :n]
 
     def factors_with(shift: float) -> bool:
         compiled.fill_Ky(program, X, noise + shift, L)
         return compiled.cholesky(L)
 
-    known, trace = 0, 0.0
-    if earlier is not None and not earlier.jitter:
-        known, trace = len(earlier.L), earlier.trace
-        L[:known, :known] = earlier.L
+    known, trace = (0, 0.0) if earlier is None else (len(earlier.L), earlier.trace)
     trace += compiled.fill_Ky(program, X, noise, L[known:])
     delta = SINGULAR * trace
     if not 0 < delta < np.inf:
@@ -47,13 +50,35 @@ def factorise(kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = N
     if compiled.cholesky(L, known):
         # The eigenvalues of K + noise I are at least the noise.
         is_singular = False if noise[noise.argmin()] >= delta else _looks_singular(L, delta)
-        if is_singular is None:  # too close to call: ask whether Ky - δI has a factor
-            is_singular = not (factors_with(-delta) and factors_with(0.0))
-        if not is_singular:
-            return Factor(L, 0.0, trace)
+        if is_singular is False:
+            return Factor(L, 0.0, trace, [room])
+    else:
+        is_singular = True
+
+    if earlier is not None:  # what follows writes over all rows, and the earlier ones are in use
+        return factorise(kernel, X, noise)
+    # If it was too close to call, ask whether Ky - δI has a factor.
+    if is_singular is None and factors_with(-delta) and factors_with(0.0):
+        return Factor(L, 0.0, trace, [room])
     if not factors_with(delta):
         raise invalid_kernel(kernel)
-    return Factor(L, delta, trace)
+    return Factor(L, delta, trace, [])
+
+
+def _room_for(n: int, earlier: Factor | None) -> Array:
+    """Return a square array of n rows or more, with the earlier factor in its corner."""
+    if earlier is not None:
+        with suppress(IndexError):
+            if len(room := earlier.room.pop()) >= n:
+                return room
+    # A model that has been updated once will be again. Rows that are an odd number of cache lines
+    # apart do not compete for the same places in the cache.
+    size = (n + (0 if earlier is None else n // 16)) // 16 * 16 + 24
+    require_memory("Ky", n, n, "An exact GP needs it whole: learn from fewer rows.")
+    room = np.empty((size, size))
+    if earlier is not None:
+        room[: len(earlier.L), : len(earlier.L)] = earlier.L
+    return room
 
 
 def _looks_singular(L: Array, delta: float) -> bool | None:

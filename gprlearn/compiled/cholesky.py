@@ -13,9 +13,9 @@ from ..inputs import Array
 from .arithmetic import solve, subtract_product
 from .jit import Counter, Matrix, inner
 from .lanes import WIDTH, load, store
-from .machine import claim, give_way, observe, publish
+from .machine import claim, observe, publish
 from .panels import copy_in, copy_out, new_panels, panels_for
-from .threads import Loop, tile_height, workers_for
+from .threads import Loop, tile_height, wait_past, workers_for
 
 
 def cholesky(A: Array, known: int = 0) -> bool:
@@ -42,9 +42,7 @@ def _factorise(counter: Counter, A: Matrix, known: int, height: int, state: Coun
         copy_in(A[top:end, :end], panels)
         for first in range(top, end, WIDTH):
             while done < first:
-                ready = observe(state)
-                if ready == done:
-                    give_way()
+                ready = wait_past(state, done)
                 solve(A, panels, done, ready)
                 done = ready
             # All but the corner of the first panel's rows is now known: finish and share them.

@@ -70,7 +70,7 @@ class Entry:
         self.signature = tuple(numba_type(hints[name]) for name in hints if name != "return")
 
     def __getattr__(self, name: str) -> Any:
-        # Not cached_property: in Python 3.11 that holds a lock, which deadlocks with the compiler's.
+        # Not cached_property: Python 3.11's holds a lock, which deadlocks with the compiler's.
         if name not in ("compiled", "address"):
             raise AttributeError(name)
         with numba.core.compiler_lock.global_compiler_lock:

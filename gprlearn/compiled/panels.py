@@ -8,8 +8,8 @@ vector, with `Lanes` in place of numbers.
 import numpy as np
 
 from ..inputs import Array
-from .jit import Matrix, Panels, ReadMatrix, allocating, inlined, shared
-from .lanes import REGISTER, WIDTH, spread, store, transpose_square
+from .jit import Matrix, Panels, ReadMatrix, allocating, inlined, inner, shared
+from .lanes import REGISTER, WIDTH, load, spread, store, transpose_square
 
 
 @inlined
@@ -59,3 +59,19 @@ def copy_out(panels: Panels, B: Matrix) -> None:
     for p in range(panels_for(len(B))):
         rows = B[p * WIDTH : (p + 1) * WIDTH]
         transpose(panels[p, : B.shape[1], : len(rows)], rows)
+
+
+@inner
+def clear(panels: Array, n: int) -> None:
+    """Set the first n entries of every lane to 0."""
+    for p in range(len(panels)):
+        for i in range(n):
+            store(panels[p], i, spread(0.0))
+
+
+@inner
+def multiply(panels: Array, n: int, factor: float) -> None:
+    """Multiply the first n entries of every lane by a factor."""
+    for p in range(len(panels)):
+        for i in range(n):
+            store(panels[p], i, factor * load(panels[p], i))

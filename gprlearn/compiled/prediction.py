@@ -10,7 +10,7 @@ from .evaluation import BLOCK, evaluate, work_per_value
 from .jit import Counter, Entry, Matrix, Panels, ReadMatrix, inlined, shared
 from .lanes import WIDTH, Lanes, load, spread, store
 from .machine import claim, dense
-from .panels import copy_in, new_panels, panels_for
+from .panels import clear, copy_in, new_panels, panels_for
 from .program import Program, Steps, Terms
 from .substitution import FEW, dot, forward
 from .threads import Loop, tile_height, workers_for
@@ -79,8 +79,7 @@ def _project(
             p = first // WIDTH if wants_variance else 0
             copy_in(queries[first : first + WIDTH], points)
             evaluate(steps, terms, train_X, points[0], K_star[p], scratch)
-            for c in range(len(W)):
-                store(totals, c, spread(0.0))
+            clear(totals, len(W))
             subtract_product(W, K_star[p : p + 1], totals)
             for c in range(len(W)):
                 for q in range(min(WIDTH, len(queries) - first)):

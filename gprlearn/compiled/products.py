@@ -10,9 +10,8 @@ import numpy as np
 from ..inputs import Array
 from .arithmetic import subtract_product
 from .jit import Counter, Entry, Matrix
-from .lanes import load, store
 from .machine import claim, dense
-from .panels import copy_in, copy_out, new_panels, panels_for
+from .panels import copy_in, copy_out, multiply, new_panels, panels_for
 from .substitution import dot
 from .threads import Loop, tile_height, workers_for
 
@@ -24,9 +23,9 @@ def inner_products(A: Array, B: Array) -> Array:
     return C
 
 
-def add_outer_products(C: Array, sign: float, A: Array, upper: bool = False) -> None:
-    """C += sign * A Aᵀ, in the lower triangle. `upper` says that A is upper triangular."""
-    _add_product(C, sign, A, A, True, upper)
+def add_outer_products(C: Array, sign: float, A: Array) -> None:
+    """C += sign * A Aᵀ, in the lower triangle."""
+    _add_product(C, sign, A, A, lower=True)
 
 
 def remove_projection(W: Array, Q: Array) -> None:
@@ -44,43 +43,28 @@ def orthogonalise(rows: Array) -> Array:
     return Rt
 
 
-def _add_product(
-    C: Array, sign: float, A: Array, B: Array, lower: bool = False, upper: bool = False
-) -> None:
+def _add_product(C: Array, sign: float, A: Array, B: Array, lower: bool = False) -> None:
     """C += sign * A Bᵀ; if `lower`, in C's lower triangle only."""
-    workers = workers_for(2 * C.size * A.shape[1] / (6 if upper else 2 if lower else 1))
-    height = tile_height(max(B.shape), len(C), workers)
-    _add_tiles.run(workers, C, sign, A, B, height, lower, upper)
+    workers = workers_for(C.size * A.shape[1] * (1 if lower else 2))
+    _add_tiles.run(workers, C, sign, A, B, tile_height(max(B.shape), len(C), workers), lower)
 
 
 @Loop
 def _add_tiles(
-    counter: Counter,
-    C: Matrix,
-    sign: float,
-    A: Matrix,
-    B: Matrix,
-    height: int,
-    lower: bool,
-    upper: bool,
+    counter: Counter, C: Matrix, sign: float, A: Matrix, B: Matrix, height: int, lower: bool
 ) -> None:
     count = panels_for(height)
     room, totals = new_panels(count, A.shape[1]), new_panels(count, len(B))
     # The wide tiles at the bottom of a triangle go first, so that the threads finish together.
     for bottom in range(len(C), 0, -height):
-        if not claim(counter, len(C) - bottom):
-            continue
-        top = max(bottom - height, 0)
-        skip, width = top if upper else 0, bottom if lower else len(B)
-        vectors = room[: panels_for(bottom - top)]
-        copy_in(A[top:bottom, skip:], vectors)
-        for p in range(len(vectors)):
-            panel = vectors[p]
-            for k in range(A.shape[1] - skip):
-                store(panel, k, -sign * load(panel, k))
-        copy_in(C[top:bottom, :width], totals)
-        subtract_product(B[:width, skip:], vectors, totals)
-        copy_out(totals, C[top:bottom, :width])
+        if claim(counter, len(C) - bottom):
+            top, width = max(bottom - height, 0), bottom if lower else len(B)
+            vectors = room[: panels_for(bottom - top)]
+            copy_in(A[top:bottom], vectors)
+            multiply(vectors, A.shape[1], -sign)
+            copy_in(C[top:bottom, :width], totals)
+            subtract_product(B[:width], vectors, totals)
+            copy_out(totals, C[top:bottom, :width])
 
 
 @Entry

@@ -18,9 +18,9 @@ import numpy as np
 from numba import prange
 from threadpoolctl import ThreadpoolController
 
-from .jit import Entry
+from .jit import Counter, Entry, inner
 from .lanes import WIDTH
-from .machine import call_compiled
+from .machine import call_compiled, give_way, observe
 
 # Work is counted in floating-point operations of a matrix product.
 PARALLEL_WORK = 2e6  # about 20 µs: less than this does not repay waking a thread
@@ -50,7 +50,7 @@ def tile_height(n: int, rows: int, workers: int) -> int:
     A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache;
     for a tiny n, it saves claiming tiles all the time. Each thread should still get several.
     """
-    wanted, share = max(n // 500, 200 // n), WIDTH * workers
+    wanted, share = max(n // 600, 200 // n), WIDTH * workers
     return WIDTH * max(1, min(wanted, TILE_ENTRIES // (n * share), rows // (8 * share)))
 
 
@@ -81,6 +81,14 @@ def _drive(workers: int, address: int, arguments: tuple[Any, ...]) -> None:
     # Calling by address spares compiling each loop a second time, as a part of this one.
     for _ in prange(workers):
         call_compiled(address, arguments)
+
+
+@inner
+def wait_past(progress: Counter, done: int) -> int:
+    """Wait until another thread has published a progress[0] over `done`, and return it."""
+    while observe(progress) <= done:
+        give_way()
+    return observe(progress)  # type: ignore[no-any-return]
 
 
 @cache

@@ -6,14 +6,13 @@ Only the lower triangle of L is ever read, so its upper one may hold anything.
 import numpy as np
 
 from ..inputs import Array
-from .arithmetic import solve
+from .arithmetic import solve, subtract_product
 from .jit import Counter, Matrix
 from .lanes import WIDTH
-from .machine import claim
-from .panels import copy_in, copy_out, new_panels, panels_for
-from .products import add_outer_products
+from .machine import claim, publish
+from .panels import clear, copy_in, copy_out, multiply, new_panels, panels_for
 from .substitution import FEW, forward_substitute
-from .threads import Loop, tile_height, workers_for
+from .threads import Loop, tile_height, wait_past, workers_for
 
 
 def whiten(L: Array, B: Array) -> None:
@@ -26,23 +25,20 @@ def whiten(L: Array, B: Array) -> None:
     _whiten.run(workers, L, B, tile_height(len(L), len(B), workers), False)
 
 
-def inverse_factor(L: Array, zeros: Array | None = None) -> Array:
-    """Return the upper triangular W = L⁻ᵀ, in `zeros` if that n × n array is given."""
+def inverse_factor(L: Array) -> Array:
+    """Return the upper triangular W = L⁻ᵀ."""
     n = len(L)
-    W, workers = np.zeros((n, n)) if zeros is None else zeros, workers_for(n**3 / 3)
-    W.reshape(-1)[:: n + 1] = 1.0
+    W, workers = np.identity(n), workers_for(n**3 / 3)
     _whiten.run(workers, L, W, tile_height(n, n, workers), True)
     return W
 
 
 def inverse(L: Array) -> Array:
-    """Return the lower triangle of (L Lᵀ)⁻¹ = W Wᵀ."""
-    # Fresh memory is slow, so the two triangles share one array, too far apart for tiles to meet.
+    """Return the lower triangle of (L Lᵀ)⁻¹ = W Wᵀ. The upper one holds anything."""
     n = len(L)
-    gap = min(n, 2 * tile_height(n, n, 1))
-    both = np.zeros((n + gap, n))
-    add_outer_products(both[gap:], 1.0, inverse_factor(L, both[:n]), upper=True)
-    return both[gap:]
+    both, workers = np.empty((n, n)), workers_for(2 * n**3 / 3)
+    _invert.run(workers, L, both, tile_height(n, n, workers), np.zeros(1, np.int64))
+    return both
 
 
 @Loop
@@ -56,3 +52,29 @@ def _whiten(counter: Counter, L: Matrix, B: Matrix, height: int, upper: bool) ->
             copy_in(rows, panels)
             solve(L[skip:, skip:], panels, 0, len(L) - skip)
             copy_out(panels, rows)
+
+
+@Loop
+def _invert(counter: Counter, L: Matrix, both: Matrix, height: int, finished: Counter) -> None:
+    """W goes above the diagonal of `both`, and W Wᵀ under it. finished[0] counts W's rows."""
+    n, count = len(L), panels_for(height)
+    room, totals = new_panels(count, n), new_panels(count, n)
+    for top in range(0, n, height):
+        if not claim(counter, top):
+            continue
+        bottom = min(top + height, n)
+        panels = room[: panels_for(bottom - top)]
+        # Row i of W is L⁻¹ times row i of the identity. Its first `top` entries are 0 and left out.
+        clear(panels, n - top)
+        for i in range(bottom - top):
+            panels[i // WIDTH, i, i % WIDTH] = 1.0
+        solve(L[top:, top:], panels, 0, n - top)
+        copy_out(panels, both[top:bottom, top:])
+        wait_past(finished, top - 1)
+        publish(finished, bottom)
+
+        multiply(panels, n - top, -1.0)
+        clear(totals, bottom)
+        subtract_product(both[:bottom, top:], panels, totals)
+        # This covers a corner of W, but one that the tiles further down do not read.
+        copy_out(totals, both[top:bottom, :bottom])

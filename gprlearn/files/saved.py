@@ -34,7 +34,7 @@ def save(thing: Any, path: str | PathLike[str]) -> None:
             # Its code may change, and a factor must never outlive the formula that made it.
             record["probe"] = _probe(model.kernel, data.X)
         elif (posterior := getattr(model, "_posterior", None)) is not None:
-            arrays["L"], record["jitter"], record["trace"] = posterior.factor
+            arrays["L"], record["jitter"], record["trace"] = posterior.factor[:3]
     write_archive(path, record | ({"fit": thing.state()} if is_fit else {}), arrays)
 
 
@@ -50,7 +50,9 @@ def load(path: str | PathLike[str], kernels: Any = ()) -> Any:
 
     model, data = _build(GPR, record, arrays, kernels)
     if data is not None:
-        factor = Factor(arrays["L"], record["jitter"], record["trace"]) if "L" in arrays else None
+        factor = (
+            Factor(arrays["L"], record["jitter"], record["trace"], []) if "L" in arrays else None
+        )
         model._condition(data, factor)
     if "fit" not in record:
         return model

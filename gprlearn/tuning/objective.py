@@ -67,7 +67,7 @@ def _leave_one_out(posterior: Posterior) -> tuple[float, Array, Array]:
     """
     W, w = posterior.precision_root(), posterior.weights
     P = np.zeros_like(W)
-    compiled.add_outer_products(P, 1.0, W, upper=posterior.trend is None)
+    compiled.add_outer_products(P, 1.0, W)
     compiled.mirror(P)
     p = P.diagonal().copy()
     value = float(np.sum(np.log(p / (2 * np.pi)) - w * w / p) / 2)

@@ -112,7 +112,7 @@ def _search(
                 start = starts[climb]
             else:
                 top = max(summits, key=lambda summit: summit.value).u
-                start = hop(space, top, rng) if climb % 2 else leap(objective, top, rng)
+                start = hop(space, top, rng) if climb % 3 else leap(objective, top, rng)
             summits.append(_climb(objective, start, summits, bar))
     return sorted((s for s in summits if s.value > -math.inf), key=lambda s: -s.value)
 

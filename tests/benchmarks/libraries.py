@@ -4,7 +4,6 @@ A job is a method that returns the call to time; that call returns the answer to
 method returns a pair, the first is run untimed before each call and its result is passed on.
 """
 
-import copy
 import pickle
 import tempfile
 from pathlib import Path
@@ -55,6 +54,8 @@ class Library:
         """Return numbers that every library should agree on."""
         if self.cell.job in ("learn", "update"):
             result = self.ask(result)
+        if self.cell.variant in ("constant", "linear-mean"):
+            result = result[0]  # gpflash's std leaves out the doubt about the trend
         if self.cell.job == "sample":  # only the distribution is common to all
             return np.array(np.shape(result), float)
         parts = result if isinstance(result, tuple) else (result,)
@@ -131,8 +132,7 @@ class Gprlearn(Library):
 
     def update(self):
         m = self.cell.m
-        model = self.fit(slice(-m))
-        return lambda: copy.copy(model), lambda fresh: fresh.update(self.X[-m:], self.y[-m:])
+        return self.learn(slice(-m)), lambda model: model.update(self.X[-m:], self.y[-m:])
 
     def gradient(self):
         learn = self.learn()
@@ -214,7 +214,7 @@ class Sklearn(Library):
 
 
 class Gpflash(Library):
-    lacks = ("matern12", "sum", "custom", "per-row", "adapter")
+    lacks = ("matern12", "linear", "sum", "custom", "per-row", "adapter")
 
     def parts(self):
         import gpflash as g
@@ -243,11 +243,6 @@ class Gpflash(Library):
             values.hp_gamma_vec = np.full(self.cell.d, 1 / PERIOD)
             values.hp_kern_extra_vec = np.full(
                 g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1 / 1.5
-            )
-        elif name == "linear":
-            values.hp_gamma_vec = np.ones(self.cell.d)
-            values.hp_kern_extra_vec = np.full(
-                g.n_hp_kern_extra(model.kernel_id, self.cell.d), 1e-12
             )
         return g.GaussianProcess(options), values
 
@@ -418,7 +413,8 @@ class Tinygp(Library):
         if name == "linear":
             return theta * k.DotProduct()
         if name == "custom":
-            return k.Custom(lambda a, b: theta / (1 + jnp.sum((a - b) ** 2) * inverse[0] ** 2))
+            reach = self.scale if scales is None else scales[0]
+            return k.Custom(lambda a, b: theta / (1 + jnp.sum((a - b) ** 2) / reach**2))
         if name == "periodic":
             return k.Custom(
                 lambda a, b: (

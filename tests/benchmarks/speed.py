@@ -5,6 +5,7 @@ Each library runs in a process of its own. A peer's time counts only if its answ
 
 import argparse
 import multiprocessing
+import os
 import re
 import statistics
 import sys
@@ -84,36 +85,69 @@ def compare(cells, names, seconds):
         pool.shutdown()
 
 
+def describe_machine():
+    """Return what decides the figures: the cores, and the kernels that BLAS chose for them."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_info
+
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    return f"{os.cpu_count()} cores, BLAS kernels for {', '.join(sorted(kernels)) or 'unknown'}"
+
+
+def plot(results, path):
+    """Draw each cell's ratio, from the worst at the top."""
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+
+    verdicts = {
+        "2× the fastest peer, or more": "#0072b2",
+        "under 2×, but at 75% of dgemm or more": "#56b4e9",
+        "short of both": "#d55e00",
+    }
+    labels, ratios, shares = zip(*sorted(results, key=lambda row: row[1]), strict=True)
+    kinds = np.where(np.array(ratios) >= 2, 0, np.where(np.array(shares) >= 0.75, 1, 2))
+    ax = Figure((8, 1.2 + 0.15 * len(labels)), layout="constrained").subplots()
+    ax.barh(labels, np.subtract(ratios, 1), left=1, color=np.array([*verdicts.values()])[kinds])
+    ax.set(xscale="log", xlabel="fastest peer's time / gprlearn's", ylim=(len(labels), -1))
+    ax.set_xticks([1, 2, 4, 8, 16], ["1×", "2×", "4×", "8×", "16×"])
+    ax.minorticks_off()
+    ax.tick_params(axis="y", labelsize=8)
+    ax.axvline(2, color="black", linestyle=":")
+    ax.legend(handles=[Patch(color=c, label=v) for v, c in verdicts.items()], loc="upper right")
+    ax.figure.savefig(path, dpi=100)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
     parser.add_argument("--only", default="", help="a regular expression for the cells to run")
     parser.add_argument("--peers", nargs="*", default=list(LIBRARIES)[1:])
     parser.add_argument("--seconds", type=float, default=0.5, help="for each library and cell")
+    parser.add_argument("--plot", help="an image file for the ratios at n ≥ 200")
     arguments = parser.parse_args()
     names = ["gprlearn", *(name for name in arguments.peers if find_spec(name))]
 
-    rate = in_new_process(dgemm_rate)
-    print(f"dgemm: {rate / 1e9:.0f} GFLOP/s. Times are medians in milliseconds.")
+    rate, results = in_new_process(dgemm_rate), []
+    print(f"{in_new_process(describe_machine)}; dgemm {rate / 1e9:.0f} GFLOP/s. Medians in ms.")
     for suite in arguments.suites or SUITES:
         cells = [cell for cell in SUITES[suite] if re.search(arguments.only, str(cell))]
-        print(
-            f"\n| {suite} | {' | '.join(names)} | ratio | of dgemm |\n|---|"
-            + "--:|" * (len(names) + 2)
-        )
-        ratios = []
+        print(f"\n| {suite} | {' | '.join(names)} | ratio | of dgemm |")
+        print("|---|" + "--:|" * (len(names) + 2))
+        before = len(results)
         for cell, times in compare(cells, names, arguments.seconds):
             shown = [f"{float(f'{1000 * times[n]:.3g}'):g}" if n in times else "" for n in names]
             ours = times.pop("gprlearn")
             ratio = min(times.values()) / ours if times else None
-            if ratio and cell.n >= 200:
-                ratios.append(ratio)
             share = cell.operations() / ours / rate
+            if ratio and cell.n >= 200:
+                results.append((str(cell), ratio, share))
             shown += [f"{ratio:.2f}" if ratio else "", f"{share:.0%}" if share > 0.3 else ""]
             print(f"| {cell} | {' | '.join(shown)} |", flush=True)
-        if ratios:
+        if ratios := [ratio for _, ratio, _ in results[before:]]:
             mean = statistics.geometric_mean(ratios)
             print(f"\nAt n ≥ 200: geometric mean {mean:.2f}, lowest {min(ratios):.2f}.")
+    if arguments.plot:
+        plot(results, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What only the fast model does: update, sample, pickle, and predict in bounded memory."""
 
+import copy
 import pickle
+import platform
 import tracemalloc
 
 import numpy as np
@@ -143,3 +145,37 @@ def test_a_million_queries_need_little_more_than_their_answers():
 def test_learning_holds_one_matrix(noise):
     X = problem(1700)[0]
     assert peak_memory(lambda: GPR(noise=noise).learn(X, X[:, 0])) < 1.1 * 8 * 1700**2
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_copies_of_a_model_are_updated_independently(noise):
+    X, y, queries = problem(70)
+    first = GPR(1, 0.4, noise).learn(X[:20], y[:20])
+    second, untouched = copy.copy(first), copy.copy(first)
+    for i in range(20, 69):  # enough to outgrow the factor's spare rows
+        first.update(X[[i]], y[[i]])
+        if i == 20:
+            second.update(X[69:], y[69:])
+    for model, rows in ((first, range(69)), (second, [*range(20), 69]), (untouched, range(20))):
+        expected = reference.GPR(1, 0.4, noise).learn(X[rows], y[rows])
+        assert_close(model.predict(queries), expected.predict(queries))
+
+
+def test_an_update_that_needs_jitter_leaves_the_earlier_factor_alone():
+    X, y, _ = problem(20)
+    model = GPR(1, 0.4).learn(X, y)
+    before, twin = model.predict(X + 0.1), copy.copy(model)
+    with pytest.raises(IllConditionedError):
+        model.update(X[:1], y[:1] + 1)
+    np.testing.assert_array_equal(model.predict(X + 0.1), before)
+    assert twin.update(X[:1], y[:1]).jitter > 0
+    np.testing.assert_array_equal(model.predict(X + 0.1), before)
+
+
+def test_subnormal_numbers_are_flushed_inside_the_loops_only():
+    x = np.linspace(0, 1, 400)
+    L = np.tril(GPR(1, 0.004, 0.1).learn(np.random.default_rng(0).permutation(x), x)._posterior.L)
+    sizes = np.abs(L[L != 0])
+    assert sizes.min() < 1e-300
+    assert np.mean(sizes < np.finfo(float).tiny) < 1e-3 or platform.machine() != "x86_64"
+    assert np.float64(1e-310) * np.float64(0.5) > 0
