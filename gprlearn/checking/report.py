@@ -82,7 +82,7 @@ class Report(Feedback):
         if not self.steps:
             return [Paragraph("Nothing was handed in.")]
         cautions, rounding = [*self._cautions()], f"rounding to {plural(self.decimals, 'decimal')}"
-        opening = f"Every value is right, allowing for {rounding}."
+        opening = f"Every value given is right, allowing for {rounding}."
         if not self.ok:
             opening = f"Not every value is right, even allowing for {rounding}."
         elif cautions:

@@ -97,7 +97,7 @@ def likelihood(
     colours = colormaps["viridis"](np.linspace(0, 1, len(levels)))
     filled = ax.contourf(across, up, surface, levels=levels, colors=colours, extend="min")
     style.colour_bar(ax, filled, "log marginal likelihood", ticks=levels, format="%.1f")
-    best = f"highest: {top:.2f} at ({across[column]:.3g}, {up[row]:.3g})"
+    best = f"highest on the grid: {top:.2f} at ({across[column]:.3g}, {up[row]:.3g})"
     ax.plot(across[column], up[row], linestyle="", label=best, clip_on=False, **_STAR)
     if x_name in own and y_name in own:
         here = f"this model: {model.log_marginal_likelihood():.2f}"

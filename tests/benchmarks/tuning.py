@@ -9,10 +9,12 @@ import argparse
 import itertools
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from . import coverage
 from .speed import in_new_process, median_time
 
 
@@ -85,6 +87,14 @@ def time_grid(library):
     return call(), median_time(call, seconds=1)
 
 
+def time_small(library, n):
+    """Return the time to tune on n rows and predict 200 points, as the coverage study does."""
+    X, y, new_X, _ = coverage.problem(coverage.waves, n, np.random.default_rng(n))
+    call = partial(getattr(coverage, library), X, y, new_X)
+    call()
+    return median_time(call, seconds=1)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
@@ -107,6 +117,12 @@ def main():
     print(
         f"\nGrid: {quick:.3f} s, against {slow:.3f} s for a loop over gpflash: {slow / quick:.1f}×."
     )
+
+    print("\n| Tune and predict, ms | gprlearn, averaged | sklearn, 3 restarts | ratio |")
+    print("|---|--:|--:|--:|")
+    for n in (13, 61, 211, 503):
+        ours, theirs = (1000 * in_new_process(time_small, name, n) for name in ("ours", "sklearn"))
+        print(f"| n={n} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
