@@ -1,3 +1,11 @@
+"""The compiled loops: the only part of the package that imports Numba.
+
+To read it from the bottom up: `lanes` and `panels` are the vector types; `evaluation` is the kernel
+formulas and `arithmetic` the n³ loops; `cholesky`, `prediction` and `gradient` are whole jobs.
+`jit`, `machine` and `threads` are the plumbing under them.
+"""
+
+from .blas import serial_blas
 from .cholesky import cholesky
 from .covariance import covariance_matrix, fill_Ky, mirror
 from .gradient import contract
@@ -5,7 +13,7 @@ from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
 from .substitution import back_substitute, forward_substitute
-from .threads import serial_blas, workers_for
+from .threads import workers_for
 from .triangular import inverse, inverse_factor, whiten
 
 __all__ = [

@@ -15,7 +15,7 @@ from .jit import Counter, Matrix, inner
 from .lanes import WIDTH, load, store
 from .machine import claim, observe, publish
 from .panels import copy_in, copy_out, new_panels, panels_for
-from .threads import Loop, tile_height, wait_past, workers_for
+from .threads import Loop, tile_height, wait_past
 
 
 def cholesky(A: Array, known: int = 0) -> bool:
@@ -24,8 +24,8 @@ def cholesky(A: Array, known: int = 0) -> bool:
     The first `known` rows already hold L. The upper triangle is left holding anything.
     """
     n, state = len(A), np.array([known, 0])
-    workers = workers_for((n**3 - known**3) / 3)
-    _factorise.run(workers, A, known, tile_height(n, n - known, workers), state)
+    work = (n**3 - known**3) / 3
+    _factorise.run(work, A, known, tile_height(n, n - known, work), state)
     return not state[1]
 
 

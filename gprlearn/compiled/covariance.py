@@ -11,7 +11,7 @@ from .lanes import WIDTH
 from .machine import claim
 from .panels import copy_in, copy_out, new_panels, transpose
 from .program import Program, Steps, Terms, as_program
-from .threads import Loop, workers_for
+from .threads import Loop
 
 
 def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array:
@@ -20,9 +20,7 @@ def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array
     B = A if B is None else B
     require_memory("The covariance matrix", len(A), len(B), "Use fewer points at a time.")
     program, K = as_program(kernel, A.shape[1]), np.empty((len(A), len(B)))
-    _fill.run(
-        workers_for(K.size * work_per_value(*program)), *program, A, B, K, is_square, is_square
-    )
+    _fill.run(K.size * work_per_value(*program), *program, A, B, K, is_square, is_square)
     if not kernel.is_stationary and not np.isfinite(K).all():
         raise invalid_kernel(kernel)
     return K
@@ -33,14 +31,14 @@ def fill_Ky(program: Program, X: Array, noise: Array, rows: Array) -> float:
 
     X and `noise` are those of all n points.
     """
-    workers, new = workers_for(rows.size * work_per_value(*program) / 2), len(X) - len(rows)
-    _fill.run(workers, *program, X[new:], X, rows, True, False)
+    work, new = rows.size * work_per_value(*program) / 2, len(X) - len(rows)
+    _fill.run(work, *program, X[new:], X, rows, True, False)
     return _add_noise.compiled(rows, noise)  # type: ignore[no-any-return]
 
 
 def mirror(K: Array) -> None:
     """Copy K's lower triangle into its upper one."""
-    _mirror.run(workers_for(10 * K.size), K)
+    _mirror.run(10 * K.size, K)
 
 
 @Loop

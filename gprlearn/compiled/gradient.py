@@ -19,7 +19,7 @@ from .lanes import WIDTH, Lanes, at_least, at_most, load, spread, sqrt, store, t
 from .machine import claim, flush_subnormals, restore
 from .panels import copy_in, new_panels
 from .program import Steps, Terms, as_program
-from .threads import Loop, workers_for
+from .threads import Loop
 
 STEP_SIZE = 1e-5  # in log value, for a custom kernel's central differences: about ∛ε
 
@@ -32,8 +32,8 @@ def contract(kernel: Kernel, X: Array, a: Array, b: Array, M: Array) -> dict[str
     steps, terms = as_program(kernel, X.shape[1])
     # Each strip keeps its own sums, so the result does not depend on which thread took it.
     sums = np.zeros((-(-len(X) // WIDTH), 2 * len(steps) + len(terms)))
-    workers = workers_for(M.size * work_per_value(steps, terms))
-    _contract.run(workers, steps, terms, X, a, b, M, sums)
+    work = M.size * work_per_value(steps, terms)
+    _contract.run(work, steps, terms, X, a, b, M, sums)
     total = sums.sum(axis=0)
     by_theta, by_shape = total[: 2 * len(steps)].reshape(2, -1).tolist()
     by_term = total[2 * len(steps) :]

@@ -13,7 +13,7 @@ from .machine import claim, dense
 from .panels import clear, copy_in, new_panels, panels_for
 from .program import Program, Steps, Terms
 from .substitution import FEW, dot, forward
-from .threads import Loop, tile_height, workers_for
+from .threads import Loop, tile_height
 
 
 def project(
@@ -31,8 +31,8 @@ def project(
     if m <= FEW:
         _project_singly.compiled(*arguments)
     else:
-        workers = workers_for(m * n * (work_per_value(*program) + (0 if L is None else n)))
-        _project.run(workers, *arguments, tile_height(n, m, workers))
+        work = m * n * (work_per_value(*program) + (0 if L is None else n))
+        _project.run(work, *arguments, tile_height(n, m, work))
     return out
 
 

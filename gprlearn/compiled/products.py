@@ -13,7 +13,7 @@ from .jit import Counter, Entry, Matrix
 from .machine import claim, dense
 from .panels import copy_in, copy_out, multiply, new_panels, panels_for
 from .substitution import dot
-from .threads import Loop, tile_height, workers_for
+from .threads import Loop, tile_height
 
 
 def inner_products(A: Array, B: Array) -> Array:
@@ -45,8 +45,8 @@ def orthogonalise(rows: Array) -> Array:
 
 def _add_product(C: Array, sign: float, A: Array, B: Array, lower: bool = False) -> None:
     """C += sign * A Bᵀ; if `lower`, in C's lower triangle only."""
-    workers = workers_for(C.size * A.shape[1] * (1 if lower else 2))
-    _add_tiles.run(workers, C, sign, A, B, tile_height(max(B.shape), len(C), workers), lower)
+    work = C.size * A.shape[1] * (1 if lower else 2)
+    _add_tiles.run(work, C, sign, A, B, tile_height(max(B.shape), len(C), work), lower)
 
 
 @Loop

@@ -7,8 +7,8 @@ The parallel driver just runs that function on several threads.
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -16,7 +16,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba import prange
-from threadpoolctl import ThreadpoolController
 
 from .jit import Counter, Entry, inner
 from .lanes import WIDTH
@@ -24,12 +23,10 @@ from .machine import call_compiled, give_way, observe
 
 # Work is counted in floating-point operations of a matrix product.
 PARALLEL_WORK = 2e6  # about 20 µs: less than this does not repay waking a thread
+LONG_WORK = 5e10  # about half a second: more than this should not keep Ctrl-C waiting
 TILE_ENTRIES = 2**23  # all the threads' tiles together stay within 67 MB
 
 _pool = threading.Lock()  # Numba's workqueue layer aborts if two Python threads enter it
-_limit = threading.Lock()
-_blas_users = 0
-_blas_threads: list[int] = []
 # GNU OpenMP kills a forked child that uses it, so a child stays serial.
 _forked = (
     multiprocessing.parent_process() is not None and multiprocessing.get_start_method() == "fork"
@@ -41,16 +38,17 @@ def workers_for(work: float) -> int:
     if work < PARALLEL_WORK or _forked:
         return 1
     _start_pool()
-    return int(numba.get_num_threads())
+    threads = int(numba.get_num_threads())  # all of them wake, so all must earn it
+    return threads if 2 * work >= PARALLEL_WORK * threads else 1
 
 
-def tile_height(n: int, rows: int, workers: int) -> int:
+def tile_height(n: int, rows: int, work: float) -> int:
     """Return how many of `rows` vectors of length n a thread should take at a time.
 
     A taller tile fetches the n × n matrix less often, which matters once that outgrows the cache;
     for a tiny n, it saves claiming tiles all the time. Each thread should still get several.
     """
-    wanted, share = max(n // 600, 200 // n), WIDTH * workers
+    wanted, share = max(n // 600, 200 // n), WIDTH * workers_for(work)
     return WIDTH * max(1, min(wanted, TILE_ENTRIES // (n * share), rows // (8 * share)))
 
 
@@ -65,10 +63,21 @@ class Loop(Entry):
         self.driver = Entry(drive, parallel=True)
         self.driver.signature = (numba.int64, numba.int64, numba.types.Tuple(self.signature))
 
-    def run(self, workers: int, *arguments: Any) -> None:
-        """Run it on `workers` threads, or on this one alone if another job has the pool."""
-        counter = np.zeros(1, np.int64)
-        if workers == 1 or not _pool.acquire(blocking=False):
+    def run(self, work: float, *arguments: Any) -> None:
+        """Run it to the end, on as many threads as this much work deserves."""
+        counter, workers = np.zeros(1, np.int64), workers_for(work)
+        if work < LONG_WORK:
+            self._run_on(workers, counter, arguments)
+            return
+        # Machine code never looks for Ctrl-C, so this thread stays behind in Python to hear it.
+        with ThreadPoolExecutor(1) as aside:
+            try:
+                aside.submit(self._run_on, workers, counter, arguments).result()
+            finally:
+                counter[0] = np.iinfo(np.int64).max  # no tile is left to claim
+
+    def _run_on(self, workers: int, counter: Counter, arguments: tuple[Any, ...]) -> None:
+        if workers == 1 or not _pool.acquire(blocking=False):  # another job may have the pool
             self.compiled(counter, *arguments)
             return
         try:
@@ -110,41 +119,9 @@ def _start_pool() -> None:
             del os.environ[name]
 
 
-@cache
-def _blas_libraries() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. The last caller to leave restores what the first one found."""
-    global _blas_users
-    with _limit:
-        if _blas_users == 0:
-            _blas_threads[:] = [library.get_num_threads() for library in _blas_libraries()]
-            _set_blas_threads([1] * len(_blas_threads))
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _limit:
-            _blas_users -= 1
-            if _blas_users == 0:
-                _set_blas_threads(_blas_threads)
-
-
-def _set_blas_threads(counts: list[int]) -> None:
-    for library, count in zip(_blas_libraries(), counts, strict=True):
-        library.set_num_threads(count)
-
-
 def _after_fork() -> None:
-    """Forget the threads that did not come along, and whatever they held."""
-    global _forked, _limit, _blas_users
-    _forked, _limit = True, threading.Lock()
-    if _blas_users:
-        _blas_users = 0
-        _set_blas_threads(_blas_threads)
+    global _forked
+    _forked = True
 
 
 if hasattr(os, "register_at_fork"):

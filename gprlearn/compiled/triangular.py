@@ -12,7 +12,7 @@ from .lanes import WIDTH
 from .machine import claim, publish
 from .panels import clear, copy_in, copy_out, multiply, new_panels, panels_for
 from .substitution import FEW, forward_substitute
-from .threads import Loop, tile_height, wait_past, workers_for
+from .threads import Loop, tile_height, wait_past
 
 
 def whiten(L: Array, B: Array) -> None:
@@ -21,23 +21,23 @@ def whiten(L: Array, B: Array) -> None:
         for b in B:
             b[:] = forward_substitute(L, b)
         return
-    workers = workers_for(L.size * len(B)) if len(B) > WIDTH else 1
-    _whiten.run(workers, L, B, tile_height(len(L), len(B), workers), False)
+    work = L.size * len(B) if len(B) > WIDTH else 0  # one panel cannot be shared
+    _whiten.run(work, L, B, tile_height(len(L), len(B), work), False)
 
 
 def inverse_factor(L: Array) -> Array:
     """Return the upper triangular W = L⁻ᵀ."""
     n = len(L)
-    W, workers = np.identity(n), workers_for(n**3 / 3)
-    _whiten.run(workers, L, W, tile_height(n, n, workers), True)
+    W, work = np.identity(n), n**3 / 3
+    _whiten.run(work, L, W, tile_height(n, n, work), True)
     return W
 
 
 def inverse(L: Array) -> Array:
     """Return the lower triangle of (L Lᵀ)⁻¹ = W Wᵀ. The upper one holds anything."""
     n = len(L)
-    both, workers = np.empty((n, n)), workers_for(2 * n**3 / 3)
-    _invert.run(workers, L, both, tile_height(n, n, workers), np.zeros(1, np.int64))
+    both, work = np.empty((n, n)), 2 * n**3 / 3
+    _invert.run(work, L, both, tile_height(n, n, work), np.zeros(1, np.int64))
     return both
 
 

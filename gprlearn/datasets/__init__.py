@@ -23,12 +23,12 @@ def co2(weekly: bool = False) -> tuple[Array, Array]:
     Measured by C. D. Keeling and T. P. Whorf; public domain.
     """
     dates, readings = _columns("co2_weekly.csv")
-    days, ppm = dates.astype("datetime64[D]"), readings.astype(float)
+    ppm = readings.astype(float)
     if weekly:
-        year = days.astype("datetime64[Y]")
-        fraction = (days - year) / ((year + 1).astype(days.dtype) - year)
-        return (1970 + year.astype(int) + fraction)[:, None], ppm
-    months, month_of = np.unique(days.astype("datetime64[M]").astype(int), return_inverse=True)
+        from ..files.dates import as_years
+
+        return as_years(dates, day_first=False)[:, None], ppm
+    months, month_of = np.unique(dates.astype("datetime64[M]").astype(int), return_inverse=True)
     means = np.bincount(month_of, ppm) / np.bincount(month_of)
     return (1970 + (months + 0.5) / 12)[:, None], means
 

@@ -42,7 +42,8 @@ def as_years(cells: Iterable[str], day_first: bool) -> Array:
     """Return year + elapsed share of that year, or NaN. A time with no zone is taken as UTC."""
     seconds = np.array([_seconds(cell, day_first) for cell in cells])
     year = np.floor(np.nan_to_num(seconds)).astype("datetime64[s]").astype("datetime64[Y]")
-    start, end = (edge.astype("datetime64[s]").astype(float) for edge in (year, year + 1))
+    edges = year, year + np.timedelta64(1, "Y")
+    start, end = (edge.astype("datetime64[s]").astype(float) for edge in edges)
     return _EPOCH.year + year.astype(float) + (seconds - start) / (end - start)
 
 

@@ -71,6 +71,7 @@ def test_generated_problems(data, d, n, m, mean):
 @pytest.mark.parametrize("name", ["rbf-per-column", "custom-composite"])
 def test_with_every_loop_on_threads(name, monkeypatch):
     monkeypatch.setattr(threads, "PARALLEL_WORK", 0)
+    monkeypatch.setattr(threads, "LONG_WORK", 1e5)
     arguments = {"kernel": KERNELS[name], "noise": 0.3, "mean": "linear"}
     assert_paths_agree(arguments, *problem(53, 29), leave_one_out=False)
 

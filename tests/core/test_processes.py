@@ -11,7 +11,7 @@ import pytest
 from support import assert_close, problem, run_python
 
 import gprlearn
-from gprlearn.compiled import covariance, jit
+from gprlearn.compiled import covariance, jit, threads
 
 CROWDED = """
     import os, sys, threading
@@ -113,3 +113,24 @@ def test_covariance_is_built_by_a_parallel_kernel():
     assert covariance._fill.driver.compiled.targetoptions["parallel"]
     X = problem(700)[0]
     assert_close(gprlearn.kernels.Linear(2)(X), 2 * np.inner(X, X))
+
+
+def test_ctrl_c_leaves_no_tile_to_claim_and_the_model_as_it_was(monkeypatch):
+    X, y, queries = problem(300)
+    model = gprlearn.GPR(noise=0.1).learn(X[:9], y[:9])
+    before, counters = model.predict(queries), []
+
+    def interrupted(self, workers, counter, arguments):
+        counters.append(counter)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(threads, "LONG_WORK", 0)
+        patch.setattr(threads.Loop, "_run_on", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            model.learn(X, y)
+    np.testing.assert_array_equal(model.predict(queries), before)
+
+    K = np.tril(np.ones((50, 50)))
+    covariance._mirror.compiled(counters[0], K)
+    assert not np.triu(K, 1).any()
