@@ -120,3 +120,18 @@ def test_latent_and_observed_std(GPR):
 def test_a_linear_trend_is_extrapolated(GPR, shift, x):
     model = GPR(mean="linear").learn(x + shift, 100 + 2 * x)
     assert model.predict(10 + shift).mean == approx(120, abs=1e-6)
+
+
+@pytest.mark.parametrize("ratio", [0.5, 0.99, 1.01, 2])
+def test_an_eigenvalue_on_either_side_of_delta(GPR, ratio):
+    # Ten distant pairs of equal rows: each pair's noise is an eigenvalue of Ky.
+    x, delta = np.repeat(100.0 * np.arange(10), 2), 1e-13 * 20
+    noise = np.append(np.full(18, 1.2 * delta), [ratio * delta] * 2)
+    noise[-2:] += [-0.1 * delta, 0.1 * delta]  # so that the smallest noise alone does not tell
+    assert GPR().learn(x, x, noise).jitter == approx(delta if ratio < 1 else 0, abs=1e-20)
+
+
+def test_a_target_may_be_missed_by_a_hundred_thousandth_of_the_range(GPR):
+    assert GPR().learn([0, 1, 1, 2], [0, 1, 1 + 1.8e-5, 0]).jitter > 0
+    with pytest.raises(IllConditionedError, match="rows 1 and 2"):
+        GPR().learn([0, 1, 1, 2], [0, 1, 1 + 2.2e-5, 0])

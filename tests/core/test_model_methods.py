@@ -179,3 +179,12 @@ def test_subnormal_numbers_are_flushed_inside_the_loops_only():
     assert sizes.min() < 1e-300
     assert np.mean(sizes < np.finfo(float).tiny) < 1e-3 or platform.machine() != "x86_64"
     assert np.float64(1e-310) * np.float64(0.5) > 0
+
+
+def test_update_keeps_jitter_that_would_hide_the_need_for_it():
+    model = GPR().learn([0, 0], [1, 1], noise=1.5e-13)  # an eigenvalue of 0.75 δ
+    assert model.update([100], [2], noise=0).jitter == approx(3e-13, abs=1e-20)
+
+
+def test_a_last_pivot_just_under_zero_is_a_failure():
+    assert not compiled.cholesky(np.array([[1, 1], [1, 1 - 1e-12]]))

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
-from gprlearn import datasets, scores, tune
+from gprlearn import datasets, reference, scores, tune
 from gprlearn.kernels import Periodic
 from gprlearn.tuning import averaging
 
@@ -134,3 +134,14 @@ def test_the_average_follows_an_update_of_the_best_model():
     assert fit.predict(20).std > 0.3
     fit.best.update([20], [0.9])
     assert fit.predict(20).mean == approx(0.9, abs=0.01)
+
+
+def test_the_std_is_that_of_the_mixture_of_models():
+    x, y, queries = [0, 1, 2.5, 4, 4.5], [1, 3, 2, -1, 0], [0.5, 3, 9]
+    fit = tune(x, y)
+    members = fit.state()["members"]
+    models = [reference.GPR(**m["values"], mean="constant").learn(x, y) for m in members]
+    means, stds = np.transpose([model.predict(queries) for model in models], (1, 0, 2))
+    weights = np.array([member["weight"] for member in members])
+    variance = weights @ (stds**2 + means**2) - (weights @ means) ** 2
+    np.testing.assert_allclose(fit.predict(queries), (weights @ means, np.sqrt(variance)), 1e-9)

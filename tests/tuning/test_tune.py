@@ -242,3 +242,23 @@ def test_tuning_repeats_and_pickles():
     for twin in (second, pickle.loads(pickle.dumps(first))):
         np.testing.assert_array_equal(twin.predict(queries), first.predict(queries))
         assert str(twin) == str(first)
+
+
+def test_with_jitter_the_result_is_a_maximum_although_the_jitter_moves():
+    x, y = [0, 1, 1, 2, 2, 3, 4], [0, 1, 1, 0.5, 0.5, -1, 0]
+    best = tune(x, y, RBF(1, 0.8, fixed=["len_scale"]), noise=0, mean=0.0).best
+    below, at, above = (
+        reference.GPR(best.theta * factor, 0.8).learn(x, y).log_marginal_likelihood()
+        for factor in (0.85, 1, 1.15)
+    )
+    assert best.jitter > 0
+    assert below < at > above
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_restarts_find_which_part_of_a_sum_takes_the_fine_detail():
+    x, _ = noisy_sine(seed=3)
+    y = np.sin(x / 2) + 0.3 * np.sin(5 * x) + 0.03 * np.random.default_rng(3).standard_normal(40)
+    theirs = 0.1 * sk.RBF(0.4) + 1.0 * sk.Matern(5.0, nu=1.5) + sk.WhiteKernel(1e-3)
+    best = tune(x, y, RBF() + Matern(nu=1.5), mean=0.0).best
+    assert best.log_marginal_likelihood() > scikit_learns_best(theirs, x, y) - 1e-2
