@@ -244,15 +244,14 @@ def test_tuning_repeats_and_pickles():
         assert str(twin) == str(first)
 
 
-def test_with_jitter_the_result_is_a_maximum_although_the_jitter_moves():
+def test_the_slope_allows_for_jitter_that_grows_with_theta():
     x, y = [0, 1, 1, 2, 2, 3, 4], [0, 1, 1, 0.5, 0.5, -1, 0]
-    best = tune(x, y, RBF(1, 0.8, fixed=["len_scale"]), noise=0, mean=0.0).best
-    below, at, above = (
-        reference.GPR(best.theta * factor, 0.8).learn(x, y).log_marginal_likelihood()
-        for factor in (0.85, 1, 1.15)
+    objective = tune(x, y, RBF(1, 0.8, fixed=["len_scale"]), noise=0, mean=0.0)._objective
+    below, above = (
+        reference.GPR(objective.space.units[0] * np.exp(u), 0.8).learn(x, y) for u in (-0.1, 0.1)
     )
-    assert best.jitter > 0
-    assert below < at > above
+    slope = (above.log_marginal_likelihood() - below.log_marginal_likelihood()) / 0.2
+    assert objective(np.zeros(1))[1] == approx(slope, abs=0.03)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
