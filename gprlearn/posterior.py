@@ -19,7 +19,7 @@ class Posterior:
     def __init__(
         self, kernel: Kernel, mean: Mean, data: Data, earlier: Factor | None = None
     ) -> None:
-        self.kernel, self.data = kernel, data
+        self.kernel, self._mean, self.data = kernel, mean, data
         X, y = data.X, data.y
         self.program = compiled.as_program(kernel, X.shape[1])
         self.factor = factorise(kernel, X, data.noise, earlier)
@@ -40,7 +40,9 @@ class Posterior:
         if self.jitter:
             X, y, noise = self.data[:3]
             residuals = y - self.prior_mean(X)
-            solvable.check_targets_are_met(X, y, residuals, self.weights, noise, self.jitter)
+            solvable.check_targets_are_met(
+                X, y, residuals, self.weights, noise, self.jitter, self._mean
+            )
 
     def prior_mean(self, X: Array) -> Array | float:
         """The known mean, or the estimated one at each point."""

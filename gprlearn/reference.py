@@ -181,7 +181,9 @@ class GPR(BaseGPR):
         self._z = forward_substitute(self._L, residuals)
         self._weights = back_substitute(self._L, self._z)
         if self._jitter:
-            solvable.check_targets_are_met(X, y, residuals, self._weights, noise, self._jitter)
+            solvable.check_targets_are_met(
+                X, y, residuals, self._weights, noise, self._jitter, self.mean
+            )
 
     def _basis(self, x: Array) -> Array:
         """h(x): nothing for a known mean, [1] for a constant one, and [1, x] for a linear one."""

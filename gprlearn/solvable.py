@@ -24,7 +24,13 @@ def allowed_miss(y: Array, residuals: Array) -> float:
 
 
 def check_targets_are_met(
-    X: Array, y: Array, residuals: Array, weights: Array, noise: Array, jitter: float
+    X: Array,
+    y: Array,
+    residuals: Array,
+    weights: Array,
+    noise: Array,
+    jitter: float,
+    mean: float | str,
 ) -> None:
     """Refuse a model that needed jitter and now misses a target that it should pass through.
 
@@ -46,7 +52,7 @@ def check_targets_are_met(
                 f"different targets, {y[twin]:.15g} and {y[row]:.15g}, so no function passes "
                 "through both. Set noise to the variance of the measurement error, or merge them."
             )
-    far_from_mean = np.abs(residuals).min() > 10 * np.ptp(residuals)
+    far_from_mean = not isinstance(mean, str) and np.abs(residuals).min() > 10 * np.ptp(residuals)
     raise IllConditionedError(
         "Ky is numerically singular, and the data are not noise-free at this length scale: the "
         f"best curve misses row {misses.argmax()} (counting from 0) by {misses.max():.3g}. Set "

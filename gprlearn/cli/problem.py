@@ -79,7 +79,11 @@ def _open_model(arguments: argparse.Namespace, on_reference: bool) -> Training:
         raise ValueError(
             f"--model holds its own data and settings. Leave out {', '.join(clashing)}."
         )
-    saved: Any = (load_reference if on_reference else load)(arguments.model)
+    saved, is_best_alone = (
+        load_reference(arguments.model) if on_reference else (load(arguments.model), False)
+    )
+    if is_best_alone:
+        remark("The file holds a tuned fit. This uses its best values alone, without averaging.")
     model = getattr(saved, "best", saved)
     names = model.column_names
     is_named = names is not None and all(isinstance(name, str) for name in names)

@@ -61,13 +61,14 @@ def load(path: str | PathLike[str], kernels: Any = ()) -> Any:
     return Fit.from_state(model, record["fit"])
 
 
-def load_reference(path: str | PathLike[str]) -> reference.GPR:
-    """Return a saved model, or a saved fit's best one, learned again on the reference path."""
-    model, data = _build(reference.GPR, *read_archive(path), ())
+def load_reference(path: str | PathLike[str]) -> tuple[reference.GPR, bool]:
+    """Return a saved model on the reference path, and whether it is only the best one of a fit."""
+    record, arrays = read_archive(path)
+    model, data = _build(reference.GPR, record, arrays, ())
     if data is not None:
         model.learn(data.X, data.y, data.noise if data.per_row else None)
         model._data = data
-    return model  # type: ignore[no-any-return]
+    return model, "fit" in record
 
 
 def _build(

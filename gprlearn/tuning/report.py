@@ -32,11 +32,12 @@ def summary(
 ) -> str:
     """Return the text that printing a fit shows."""
     n = len(best.train_y)
-    rows = [("", "best", "plausible range (95%)")]
-    for label, value in _labelled(best.kernel, best.noise):
+    rows = [("", "best", "plausible range (95%)", "")]
+    for label, value, column in _labelled(best):
         low, high = ranges.get(label, (None, None))
-        rows.append((label, value, "not tuned" if low is None else f"{low:.3g} to {high:.3g}"))
-    first, second = (max(len(row[i]) for row in rows) for i in (0, 1))
+        plausible = "not tuned" if low is None else f"{low:.3g} to {high:.3g}"
+        rows.append((label, value, plausible, column))
+    first, second, third = (max(len(row[i]) for row in rows) for i in range(3))
     facts = [f"log marginal likelihood  {best.log_marginal_likelihood():.4f}"]
     if (loo := _leave_one_out(best._solved(), best.mean)) is not None:
         inside = scores.coverage(best.train_y, *loo)
@@ -45,7 +46,7 @@ def summary(
     if best.jitter:
         facts.append(f"jitter                   {best.jitter:.3g}, as Ky is numerically singular")
     used = f"an average of {members} plausible models" if members > 1 else "the best model alone"
-    facts.append(f"fit.predict uses         {used}")
+    facts.append(f"predictions use          {used}")
 
     mean = f"{best.mean} mean" if isinstance(best.mean, str) else f"mean {best.mean:g}"
     title = (
@@ -53,7 +54,9 @@ def summary(
     )
     blocks = [
         textwrap.fill(title, 80),
-        "\n".join(f"{a:<{first}}  {b:>{second}}   {c}" for a, b, c in rows),
+        "\n".join(
+            f"{a:<{first}}  {b:>{second}}   {c:<{third}}  {d}".rstrip() for a, b, c, d in rows
+        ),
         "\n".join(facts),
         "\n".join(textwrap.fill(f"Note: {note}", 80, subsequent_indent="      ") for note in notes),
     ]
@@ -86,7 +89,7 @@ def notes(objective: Objective, summits: list[Array], ranges: Array) -> list[str
     if vague:
         found.append(
             f"The data do not determine {_listed(vague)}. Add rows, or fix what you know; "
-            "until then, fit.best may be overconfident."
+            "until then, the best values alone may be overconfident."
         )
     return [*found, *_rival(objective, summits, posterior), *_misfit(posterior, objective, left)]
 
@@ -142,14 +145,17 @@ def _leave_one_out(posterior: Posterior, mean: float | str) -> Prediction | None
     return posterior.leave_one_out()
 
 
-def _labelled(kernel: Kernel, noise: float | Array) -> Iterator[tuple[str, str]]:
-    for prefix, part in kernel.named_parts():
+def _labelled(model: GPR) -> Iterator[tuple[str, str, str]]:
+    """Yield each hyperparameter's label and value, and the name of its column if it has one."""
+    names = model.column_names
+    for prefix, part in model.kernel.named_parts():
         for name, value in part.values.items():
-            if isinstance(value, tuple):
-                yield from ((f"{prefix}{name}[{i}]", f"{v:.4g}") for i, v in enumerate(value))
-            else:
-                yield prefix + name, f"{value:.4g}"
-    yield "noise", "per row" if np.ndim(noise) else f"{noise:.4g}"
+            if not isinstance(value, tuple):
+                yield prefix + name, f"{value:.4g}", ""
+                continue
+            for i, column in enumerate(part.columns or range(len(value))):
+                yield f"{prefix}{name}[{i}]", f"{value[i]:.4g}", str(names[column]) if names else ""
+    yield "noise", "per row" if np.ndim(model.noise) else f"{model.noise:.4g}", ""
 
 
 def _structure(kernel: Kernel) -> str:

@@ -135,3 +135,10 @@ def test_a_target_may_be_missed_by_a_hundred_thousandth_of_the_range(GPR):
     assert GPR().learn([0, 1, 1, 2], [0, 1, 1 + 1.8e-5, 0]).jitter > 0
     with pytest.raises(IllConditionedError, match="rows 1 and 2"):
         GPR().learn([0, 1, 1, 2], [0, 1, 1 + 2.2e-5, 0])
+
+
+@pytest.mark.parametrize(("mean", "is_advised"), [(-1e4, True), ("linear", False)])
+def test_a_constant_mean_is_advised_only_where_none_is_estimated(GPR, mean, is_advised):
+    with pytest.raises(IllConditionedError) as refusal:
+        GPR(1, 1e4, mean=mean).learn([1, 2, 3, 5, 8], [2.1, 3.9, 6.5, 7.7, 8.1])
+    assert ('mean="constant"' in str(refusal.value)) == is_advised
