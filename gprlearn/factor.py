@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from . import compiled
 from .inputs import Array, require_memory
 from .kernels import Kernel
 from .solvable import SINGULAR, invalid_kernel
+
+Verdict = Literal["regular", "singular", "close"]
 
 
 class Factor(NamedTuple):
@@ -47,18 +49,14 @@ def factorise(kernel: Kernel, X: Array, noise: Array, earlier: Factor | None = N
     if not 0 < delta < np.inf:
         raise invalid_kernel(kernel)
 
+    verdict: Verdict = "singular"
     if compiled.cholesky(L, known):
         # The eigenvalues of K + noise I are at least the noise.
-        is_singular = False if noise[noise.argmin()] >= delta else _looks_singular(L, delta)
-        if is_singular is False:
-            return Factor(L, 0.0, trace, [room])
-    else:
-        is_singular = True
-
-    if earlier is not None:  # what follows writes over all rows, and the earlier ones are in use
-        return factorise(kernel, X, noise)
-    # If it was too close to call, ask whether Ky - δI has a factor.
-    if is_singular is None and factors_with(-delta) and factors_with(0.0):
+        verdict = "regular" if noise[noise.argmin()] >= delta else _quick_verdict(L, delta)
+    if verdict != "regular" and earlier is not None:
+        return factorise(kernel, X, noise)  # in a new array, as the earlier rows are still in use
+    # Where it is too close to call, ask whether Ky - δI has a factor.
+    if verdict == "regular" or (verdict == "close" and factors_with(-delta) and factors_with(0.0)):
         return Factor(L, 0.0, trace, [room])
     if not factors_with(delta):
         raise invalid_kernel(kernel)
@@ -81,8 +79,8 @@ def _room_for(n: int, earlier: Factor | None) -> Array:
     return room
 
 
-def _looks_singular(L: Array, delta: float) -> bool | None:
-    """Say in O(n²) whether L Lᵀ has an eigenvalue under δ, or None if it has one close to δ.
+def _quick_verdict(L: Array, delta: float) -> Verdict:
+    """Say in O(n²) whether L Lᵀ has an eigenvalue under δ, unless it has one close to δ.
 
     Multiplying by δ Ky⁻¹ scales a vector's part along each eigenvector by δ / λ. If the vector
     grows, some λ is under δ. If it all but vanishes, none is, unless a random start happened to be
@@ -93,10 +91,10 @@ def _looks_singular(L: Array, delta: float) -> bool | None:
         v = compiled.back_substitute(L, compiled.forward_substitute(L, delta * v))
         before, length = length, np.sqrt(np.square(v).sum())
         if length < 1e-10:
-            return False
+            return "regular"
         if not length < before:
-            return True
-    return None
+            return "singular"
+    return "close"
 
 
 @lru_cache(maxsize=8)

@@ -20,7 +20,7 @@ Names = tuple[Hashable, ...]
 
 def as_real(name: str, values: Any) -> Array:
     """Return `values` as finite float64 numbers of the same shape, without a needless copy."""
-    if type(values) is np.ndarray and values.dtype == np.float64:
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.aligned:
         array = values
     else:
         array = _convert(name, values)
@@ -61,7 +61,7 @@ def _convert(name: str, values: Any) -> Array:
         for index, cell in np.ndenumerate(array):
             if not isinstance(cell, Real | Decimal | np.bool_):
                 raise ValueError(f"{name} is {cell!r}{_position(index)}. Give a real number.")
-    return array.astype(np.float64, copy=False)
+    return np.require(array, np.float64, "A")  # a field of a record array may be unaligned
 
 
 def _position(index: tuple[Any, ...]) -> str:

@@ -12,6 +12,10 @@ from .interface import Data, Mean, Prediction
 from .kernels import Kernel, Value
 from .trend import Trend
 
+# From this many rows, one or two queries are quicker by way of their covariance: that has more
+# steps, but shares the reading of L among the threads.
+LARGE = 1900
+
 
 class Posterior:
     """A Gaussian process conditioned on n rows. It never changes once it is built."""
@@ -59,6 +63,8 @@ class Posterior:
 
     def predict(self, X: Array, added_noise: float | Array) -> Prediction:
         """The mean, and std² = k(x, x) - ‖L⁻¹ k*‖² + what an estimated mean adds + noise."""
+        if len(self.L) >= LARGE and len(X) <= compiled.FEW:
+            return Prediction(self.mean(X), np.sqrt(self.covariance(X).diagonal() + added_noise))
         W = self._weights_row if self.trend is None else self._weights_and_trend
         out = compiled.project(self.program, self.data.X, W, self.offset, self.L, X)
         means, variances = out[0], out[-1]
@@ -123,9 +129,8 @@ class Posterior:
         n = len(self.L)
         require_memory("The inverse of Ky", n, n, "Use fewer rows.")
         W = compiled.inverse_factor(self.L)
-        if (
-            self.trend is not None
-        ):  # projecting before squaring avoids a difference of large numbers
+        # Projecting before squaring avoids a difference of large numbers.
+        if self.trend is not None:
             compiled.remove_projection(W, self.trend.Q)
         return W
 

@@ -85,6 +85,7 @@ def check_trend(mean: float | str, X: Array, names: Names | None) -> None:
             f'there are too few: {plural(n, "row")}. Add rows, or use mean="constant".'
         )
     labels = names or range(d)
+    X = np.asfortranarray(X)  # NumPy is many times quicker along adjacent entries
     spreads = np.ptp(X, axis=0)
     if not spreads.all():
         raise ValueError(

@@ -11,7 +11,10 @@ class Basis:
 
     def __init__(self, mean: str, X: Array) -> None:
         # Centred and scaled, or timestamps would swamp the 1.
-        self.scaling = (X.mean(axis=0), np.ptp(X, axis=0)) if mean == "linear" else None
+        self.scaling = None
+        if mean == "linear":
+            columns = X.T.copy()  # NumPy is many times quicker along adjacent entries
+            self.scaling = columns.mean(axis=1), np.ptp(columns, axis=1)
 
     def __call__(self, X: Array) -> Array:
         """Return H, len(X) × p."""

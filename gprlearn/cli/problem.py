@@ -79,6 +79,7 @@ def _open_model(arguments: argparse.Namespace, on_reference: bool) -> Training:
         raise ValueError(
             f"--model holds its own data and settings. Leave out {', '.join(clashing)}."
         )
+    saved: Any
     saved, is_best_alone = (
         load_reference(arguments.model) if on_reference else (load(arguments.model), False)
     )

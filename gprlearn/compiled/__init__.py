@@ -12,11 +12,12 @@ from .gradient import contract
 from .prediction import project
 from .products import add_outer_products, inner_products, orthogonalise, remove_projection
 from .program import as_program
-from .substitution import back_substitute, forward_substitute
+from .substitution import FEW, back_substitute, forward_substitute
 from .threads import workers_for
 from .triangular import inverse, inverse_factor, whiten
 
 __all__ = [
+    "FEW",
     "add_outer_products",
     "as_program",
     "back_substitute",

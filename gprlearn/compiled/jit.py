@@ -37,8 +37,7 @@ allocating = njit(**_INNER | {"_nrt": True})
 # Lanes only stay in registers if the functions that take them are inlined.
 inlined = njit(**_INNER, forceinline=True)
 # A plain sum can only use vector instructions if its terms may be added in any order.
-ANY_ORDER = {"contract", "reassoc"}
-summing = njit(**_INNER | {"fastmath": ANY_ORDER})
+summing = njit(**_INNER | {"fastmath": {"contract", "reassoc"}}, forceinline=True)
 
 # Numba notices an edit to a cached function's own file, but not to the files of those it calls.
 # Putting a checksum of them all in its name keeps an upgrade from running stale code.
@@ -97,12 +96,12 @@ class Entry:
 _shared: dict[str, Entry] = {}
 
 
-def shared(function: Callable[..., None], **options: Any) -> Callable[..., None]:
+def shared(function: Callable[..., None]) -> Callable[..., None]:
     """Compile an inner function once, for its annotated types, however many others call it.
 
     Numba would compile a fresh copy into each caller, which doubles the wait on first use.
     """
-    name, entry = f"gprlearn_{function.__name__}", Entry(function, **_INNER | options)
+    name, entry = f"gprlearn_{function.__name__}", Entry(function, **_INNER)
     _shared[name] = entry
     typer = wraps(function)(lambda *_: types.void(*entry.signature))
     extending.type_callable(function)(lambda _: typer)

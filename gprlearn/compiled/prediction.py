@@ -124,7 +124,7 @@ def _project_singly(
         for c in range(len(W)):
             out[c, q] = (0.0 if c else offset) + dot(k_star, dense(W[c]))
         if len(out) > len(W):
-            forward(L, k_star)
+            forward(L, k_star, 0)
             out[-1, q] = dot(k_star, k_star)
     if len(out) > len(W):
         _subtract_from_prior(steps, terms, X, out, points, scratch)

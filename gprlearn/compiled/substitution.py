@@ -6,59 +6,76 @@ Each loop takes four rows of L at a time, so that every z[k] that it fetches is 
 Multiplying by 1 / L[i, i] lets the slow division start before the sum is ready.
 """
 
-from functools import partial
+import numpy as np
 
 from ..inputs import Array
-from .jit import ANY_ORDER, Entry, Matrix, Vector, shared, summing
-from .machine import dense, flush_subnormals, restore
+from .jit import Counter, Entry, Matrix, Vector, shared, summing
+from .machine import claim, dense, flush_subnormals, publish, restore
+from .threads import Loop, wait_past
 
 FEW = 2  # right-hand sides that are quicker one by one than in a panel
+HEIGHT, LAG = 64, 256  # the rows of a tile, and those above it that other threads may still hold
 
 
 def forward_substitute(L: Array, b: Array) -> Array:
-    """Return z with L z = b."""
+    """Return z with L z = b. For a large L all the time goes on reading it, which threads share."""
     z = b.copy()
-    _substitute.compiled(L, z, False)
+    _forward.run(L.size, L, z, np.zeros(1, np.int64))
     return z
 
 
 def back_substitute(L: Array, z: Array) -> Array:
     """Return w with Lᵀ w = z."""
     w = z.copy()
-    _substitute.compiled(L, w, True)
+    _back.compiled(L, w)
     return w
 
 
-@Entry
-def _substitute(L: Matrix, b: Vector, transposed: bool) -> None:
-    if transposed:
-        back(L, b)
-    else:
-        forward(L, b)
+@Loop
+def _forward(counter: Counter, L: Matrix, z: Vector, finished: Counter) -> None:
+    mode = flush_subnormals()
+    for bottom in range(1 + (len(z) - 1) % HEIGHT, len(z) + 1, HEIGHT):
+        if claim(counter, bottom):
+            top, early = max(bottom - HEIGHT, 0), max(bottom - HEIGHT - LAG, 0)
+            wait_past(finished, early - 1)
+            for i in range(top, bottom if early else top, 4):
+                z[i], z[i + 1], z[i + 2], z[i + 3] = _remainders(L, z, i, early)
+            wait_past(finished, top - 1)
+            forward(L[early:, early:], z[early:bottom], top - early)
+            publish(finished, bottom)
+    restore(mode)
 
 
-@partial(shared, fastmath=ANY_ORDER)
-def forward(L: Matrix, z: Vector) -> None:
-    """Replace b by L⁻¹ b."""
-    mode, head = flush_subnormals(), len(z) % 4
-    for i in range(head):
+@shared
+def forward(L: Matrix, z: Vector, start: int) -> None:
+    """Replace b by L⁻¹ b, of which the entries before `start` are done."""
+    mode, head = flush_subnormals(), start + (len(z) - start) % 4
+    for i in range(start, head):
         for k in range(i):
             z[i] -= L[i, k] * z[k]
         z[i] /= L[i, i]
     for i in range(head, len(z), 4):
-        La, Lb, Lc, Ld = dense(L[i]), dense(L[i + 1]), dense(L[i + 2]), dense(L[i + 3])
-        a, b, c, d = z[i], z[i + 1], z[i + 2], z[i + 3]
-        for k in range(i):
-            a, b, c, d = a - La[k] * z[k], b - Lb[k] * z[k], c - Lc[k] * z[k], d - Ld[k] * z[k]
-        z[i] = a = a * (1 / La[i])
+        a, b, c, d = _remainders(L, z, i, i)
+        Lb, Lc, Ld = dense(L[i + 1]), dense(L[i + 2]), dense(L[i + 3])
+        z[i] = a = a * (1 / L[i, i])
         z[i + 1] = b = (b - Lb[i] * a) * (1 / Lb[i + 1])
         z[i + 2] = c = (c - Lc[i] * a - Lc[i + 1] * b) * (1 / Lc[i + 2])
         z[i + 3] = (d - Ld[i] * a - Ld[i + 1] * b - Ld[i + 2] * c) * (1 / Ld[i + 3])
     restore(mode)
 
 
-@shared
-def back(L: Matrix, w: Vector) -> None:
+@summing
+def _remainders(L: Array, z: Array, i: int, known: int) -> tuple[float, float, float, float]:
+    """Return z[r] - Σ_{k<known} L[r, k] z[k] for the four rows r from i on."""
+    La, Lb, Lc, Ld = dense(L[i]), dense(L[i + 1]), dense(L[i + 2]), dense(L[i + 3])
+    a, b, c, d = z[i], z[i + 1], z[i + 2], z[i + 3]
+    for k in range(known):
+        a, b, c, d = a - La[k] * z[k], b - Lb[k] * z[k], c - Lc[k] * z[k], d - Ld[k] * z[k]
+    return a, b, c, d
+
+
+@Entry
+def _back(L: Matrix, w: Vector) -> None:
     """Replace z by L⁻ᵀ z: finish w[i] from the bottom, and take its share off those above."""
     mode = flush_subnormals()
     for stop in range(len(w), 0, -4):

@@ -80,9 +80,8 @@ def tune(
         solvable.check_leave_one_out(template.mean, data.X)
 
     generator = np.random.default_rng(rng)
-    with (
-        compiled.serial_blas()
-    ):  # the optimiser's tiny products would leave BLAS's threads spinning
+    # The optimiser's tiny products would leave BLAS's threads spinning.
+    with compiled.serial_blas():
         space = Space(template.kernel, template.mean, data, noise is None, bounds or {})
         target = Objective(objective, space, template.mean)
         summits = _search(target, kernel is not None, restarts, generator)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from support import assert_close
+from support import assert_close, problem
 
 import gprlearn
 from gprlearn import IllConditionedError, NotLearnedError, TooLargeError, datasets, kernels
@@ -185,3 +185,23 @@ def test_what_is_too_large_is_refused_at_once():
     for call in (model.predict_cov, model.sample, model.kernel, plain.predict_cov):
         with pytest.raises(TooLargeError, match="GB of memory"):
             call(many)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        np.asfortranarray,
+        lambda A: A[::-1, ::-1].copy()[::-1, ::-1],
+        lambda A: np.repeat(A, 2, axis=1)[:, ::2],
+        lambda A: A.astype(">f8"),
+        lambda A: np.frombuffer(b" " + A.tobytes(), offset=1).reshape(A.shape),
+    ],
+    ids=["by columns", "backwards", "strided", "big-endian", "unaligned and read-only"],
+)
+def test_how_an_array_lies_in_memory_changes_nothing(stored):
+    def results(X, y, queries):
+        model = gprlearn.GPR(2.5, 3.0, 0.3).learn(X[:1], y[:1]).update(X[1:], y[1:])
+        return *model.predict(queries), *model.predict_cov(queries), model.kernel(X, queries)
+
+    X, y, queries = problem(40, 30, d=9)
+    assert_close(results(*map(stored, (X, y[:, None], queries))), results(X, y, queries), 0)

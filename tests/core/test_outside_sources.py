@@ -172,6 +172,7 @@ def test_several_blocks_and_tiles():
     means, cov = expected.predict(queries, return_cov=True)
     assert_close(model.predict(queries, True), (means, np.sqrt(cov.diagonal())))
     assert_close(model.predict_cov(queries), (means, cov - 0.3 * np.identity(1100)))
+    assert_close(model.predict(queries[:2], True), (means[:2], np.sqrt(cov.diagonal()[:2])))
 
 
 @pytest.mark.parametrize("m", [CHUNK, CHUNK + 1])
