@@ -16,11 +16,12 @@ from .errors import TooLargeError
 
 Array = NDArray[np.float64]
 Names = tuple[Hashable, ...]
+_FLOAT64 = np.dtype(np.float64)
 
 
 def as_real(name: str, values: Any) -> Array:
     """Return `values` as finite float64 numbers of the same shape, without a needless copy."""
-    if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.aligned:
+    if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.aligned:
         array = values
     else:
         array = _convert(name, values)

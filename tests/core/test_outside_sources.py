@@ -11,6 +11,7 @@ import gprlearn
 from gprlearn import kernels
 from gprlearn.compiled.arithmetic import DEPTH, ROWS
 from gprlearn.compiled.evaluation import BLOCK
+from gprlearn.compiled.substitution import HEIGHT, LAG
 from gprlearn.model import CHUNK
 
 
@@ -134,8 +135,9 @@ SIZES = [
     49,
     ROWS,
     ROWS + 1,
-    275,
-    277,
+    181,
+    183,
+    HEIGHT + LAG + 1,
     BLOCK,
     BLOCK + 1,
     4 * BLOCK + 1,
