@@ -20,7 +20,8 @@ def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array
     B = A if B is None else B
     require_memory("The covariance matrix", len(A), len(B), "Use fewer points at a time.")
     program, K = as_program(kernel, A.shape[1]), np.empty((len(A), len(B)))
-    work = K.size * work_per_value(*program) / (2 if is_square else 1)
+    # Half of a square is computed, and threads lose time by mirroring into each other's rows.
+    work = K.size * work_per_value(*program) / (4 if is_square else 1)
     _fill.run(work, *program, A, B, K, is_square, is_square)
     if not kernel.is_stationary and not np.isfinite(K).all():
         raise invalid_kernel(kernel)

@@ -101,19 +101,21 @@ def plot(results, path):
 
     verdicts = {
         "2× the fastest peer, or more": "#0072b2",
-        "under 2×, but at 75% of dgemm or more": "#56b4e9",
-        "short of both": "#d55e00",
+        "1× to 2×, at 75% of dgemm or more": "#56b4e9",
+        "short of the goal": "#d55e00",
     }
     labels, ratios, shares = zip(*sorted(results, key=lambda row: row[1]), strict=True)
-    kinds = np.where(np.array(ratios) >= 2, 0, np.where(np.array(shares) >= 0.75, 1, 2))
+    ratios, shares = np.array(ratios), np.array(shares)
+    kinds = np.select([ratios >= 2, (ratios >= 1) & (shares >= 0.75)], [0, 1], 2)
     ax = Figure((8, 1.2 + 0.15 * len(labels)), layout="constrained").subplots()
-    ax.barh(labels, np.subtract(ratios, 1), left=1, color=np.array([*verdicts.values()])[kinds])
+    ax.barh(labels, ratios - 1, left=1, color=np.array([*verdicts.values()])[kinds])
     ax.set(xscale="log", xlabel="fastest peer's time / gprlearn's", ylim=(len(labels), -1))
-    ax.set_xticks([1, 2, 4, 8, 16], ["1×", "2×", "4×", "8×", "16×"])
+    ax.set_xticks(ticks := 2.0 ** np.arange(-3, 5), [f"{tick:g}×" for tick in ticks])
     ax.minorticks_off()
     ax.tick_params(axis="y", labelsize=8)
     ax.axvline(2, color="black", linestyle=":")
-    ax.legend(handles=[Patch(color=c, label=v) for v, c in verdicts.items()], loc="upper right")
+    patches = [Patch(color=colour, label=verdict) for verdict, colour in verdicts.items()]
+    ax.figure.legend(handles=patches, loc="outside upper center", ncols=3, fontsize=9)
     ax.figure.savefig(path, dpi=100)
 
 
