@@ -46,7 +46,7 @@ class GPR(BaseGPR):
         y = inputs.as_targets("more_y", more_y, len(X))
         row_noise = np.broadcast_to(self._noise_of_new_rows(len(X), noise), len(X))
         data = Data(
-            np.concatenate([old.X, np.ascontiguousarray(X)]),
+            np.concatenate([old.X, X]),
             np.concatenate([old.y, y]),
             np.concatenate([old.noise, row_noise]),
             noise is not None,

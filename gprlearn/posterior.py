@@ -82,7 +82,7 @@ class Posterior:
         V = compiled.covariance_matrix(self.kernel, X, self.data.X)
         compiled.whiten(self.L, V)
         cov = np.empty((m, m))
-        compiled.fill_Ky(self.program, np.ascontiguousarray(X), np.zeros(m), cov)
+        compiled.fill_Ky(self.program, X, np.zeros(m), cov)
         prior = cov.diagonal().copy()
         compiled.add_outer_products(cov, -1.0, V)
         if not (cov.diagonal() >= -solvable.ALLOWED_NEGATIVE * prior).all():

@@ -16,7 +16,7 @@ from .threads import Loop
 
 def covariance_matrix(kernel: Kernel, A: Array, B: Array | None = None) -> Array:
     """Return K[i, j] = k(A[i], B[j]). Without B, it is k(A, A), and exactly symmetric."""
-    is_square, A = B is None, np.ascontiguousarray(A)
+    is_square = B is None
     B = A if B is None else B
     require_memory("The covariance matrix", len(A), len(B), "Use fewer points at a time.")
     program, K = as_program(kernel, A.shape[1]), np.empty((len(A), len(B)))

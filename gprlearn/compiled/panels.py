@@ -28,9 +28,9 @@ def new_panels(count: int, n: int) -> Array:
 
 @shared
 def transpose(A: ReadMatrix, B: Matrix) -> None:
-    """B[j, i] = A[i, j]. B may be larger than that."""
+    """B[j, i] = A[i, j]. B may be larger than that, and A may lie in memory in any order."""
     rows, columns = A.shape
-    if min(rows, columns) < REGISTER:
+    if min(rows, columns) < REGISTER or A.strides[1] != 8:  # a vector load takes adjacent entries
         for j in range(columns):
             for i in range(rows):
                 B[j, i] = A[i, j]

@@ -27,7 +27,7 @@ def project(
     m, n = len(X), len(train_X)
     out = np.empty((len(W) + (L is not None), m))
     # Without L, W stands in for it, unread.
-    arguments = *program, train_X, W, offset, W if L is None else L, np.ascontiguousarray(X), out
+    arguments = *program, train_X, W, offset, W if L is None else L, X, out
     if m <= FEW:
         _project_singly.compiled(*arguments)
     else:

@@ -53,7 +53,7 @@ def tile_height(n: int, rows: int, work: float) -> int:
 
 
 class Loop(Entry):
-    """A serial function `work(counter, ...)` that can be run on several threads at once."""
+    """A serial function `loop(counter, ...)` that can be run on several threads at once."""
 
     def __init__(self, function: Callable[..., None]) -> None:
         super().__init__(function)
