@@ -6,6 +6,11 @@ from . import compiled
 from .inputs import Array
 
 
+def coefficient_count(mean: float | str, d: int) -> int:
+    """Return p, the number of coefficients that this mean estimates from points of d columns."""
+    return 1 + d if mean == "linear" else 1 if mean == "constant" else 0
+
+
 class Basis:
     """h(x) = [1] for a constant mean and [1, x] for a linear one: p values for each point."""
 
@@ -36,7 +41,7 @@ class Trend:
     def __init__(self, mean: str, X: Array, y: Array, L: Array) -> None:
         self.basis = Basis(mean, X)
         self.offset = float(y[0])  # taken off first, so that a large level costs no digits
-        rows = np.empty((2 if mean == "constant" else 2 + X.shape[1], len(y)))
+        rows = np.empty((coefficient_count(mean, X.shape[1]) + 1, len(y)))
         rows[:-1], rows[-1] = self.basis(X).T, y - self.offset
         compiled.whiten(L, rows)
         # Orthogonalising L⁻¹ y against the basis leaves z, and puts Qᵀ L⁻¹ y in R's last column.

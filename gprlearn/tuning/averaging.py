@@ -12,6 +12,7 @@ from scipy.special import chdtri
 
 from ..inputs import Array
 from ..progress import progress
+from ..trend import coefficient_count
 from .objective import Objective
 
 NOISE_SHARE = -3.5  # the prior's centre for log(noise / theta)
@@ -76,8 +77,7 @@ class _Density:
         self.low = space.low - math.log(1e4) * space.scales_freely * space.having("noise")
         self.centres = NOISE_SHARE * space.having("noise")
         self.widths = np.array([c.width for c in space.coordinates])
-        coefficients = {"constant": 1, "linear": d + 1}.get(objective.mean, 0)  # type: ignore
-        self.freedom = max(n - coefficients, 1)
+        self.freedom = max(n - coefficient_count(objective.mean, d), 1)
         self.divisor = max(self.freedom - 2, 1)  # the scale's posterior mean is z·z over this
 
     def on_axes(self, u: Array) -> Array:

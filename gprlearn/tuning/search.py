@@ -14,6 +14,7 @@ from ..interface import Mean
 from ..kernels import RBF, Kernel
 from ..model import GPR
 from ..progress import progress
+from ..trend import coefficient_count
 from .fit import Fit, learned_with
 from .objective import OBJECTIVES, Objective
 from .space import Space
@@ -71,7 +72,7 @@ def tune(
     data = template._checked_data(X, y, per_row)
     n = len(data.y)
     inputs.require_memory("Ky, with its inverse,", n, n, "Tune on fewer rows.", copies=3)
-    if n <= {"constant": 1, "linear": data.X.shape[1] + 1}.get(str(template.mean), 0):
+    if n <= coefficient_count(template.mean, data.X.shape[1]):
         raise ValueError(
             f'mean="{mean}" passes through {inputs.plural(n, "row")} exactly, which leaves nothing '
             "to tune on. Add rows, or give the mean as a number."
